@@ -1,18 +1,22 @@
 """The cost of measuring stability to a 5% standard error, as the sample grows."""
 
-import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import stabilitylab as sl
+from stabilitylab.stability.estimators.base import Estimator
 from stabilitylab.stability.estimators.choice import as_measured, candidates
 from stabilitylab.stability.estimators.forced import ForcedDraw
 from stabilitylab.stability.questions import Neighbours
 from stabilitylab.stability.workers import Workers
 
+from .timing import in_turns, ratio
+
 PRECISION = 0.05
-SEEDS = range(10)
+CALLS_A_ROUND = 10
+TIMED_BLOCKS = 16
 PLAIN = [("shared", "synchronous"), ("forced", "synchronous"), ("forced", "reflection")]
 TEST_POINT = np.array([[1.5]])
 DOUBLE_WELL = sl.SGLD(
@@ -30,55 +34,65 @@ def neighbours(n: int) -> tuple[np.ndarray, np.ndarray]:
     return data, sl.replace_one(data, 0, 0.5)
 
 
-def default_cost(n: int) -> tuple[float, float]:
-    """Return the mean pairs, pilots included, and CPU seconds of the public call."""
-    problem = (DOUBLE_WELL, *neighbours(n), TEST_POINT)
-    start = time.process_time()
-    found = [sl.measure_stability(*problem, precision=PRECISION, rng=s) for s in SEEDS]
-    seconds = (time.process_time() - start) / len(SEEDS)
-    return float(np.mean([each.runs + each.pilot_runs for each in found])), seconds
-
-
-def plain_cost(n: int, method: str, coupling: str, runs: int) -> tuple[float, float]:
-    """Return the pairs and CPU seconds that the variance of a plain method calls for.
-
-    It has no pilot, and forces a uniform step without strata.
-    """
-    truth = float(sl.exact.stability(DOUBLE_WELL, *neighbours(n), TEST_POINT))
+def plain(n: int, method: str, coupling: str) -> Estimator:
+    """Return a method with no pilot, whose forced step is uniform and has no strata."""
     question, steps = Neighbours(*neighbours(n), 0, TEST_POINT[None]), DOUBLE_WELL.steps
     run, times = as_measured(DOUBLE_WELL), np.array([steps])
-    [estimator] = candidates(run, run.loss, question, times, runs, method, coupling)
+    [estimator] = candidates(run, run.loss, question, times, 10**6, method, coupling)
     if isinstance(estimator, ForcedDraw):
-        estimator = replace(estimator, law=np.full(steps, 1 / steps), most_strata=1)
-    start = time.process_time()
-    variance = estimator.average(runs, Workers(0, None), method).moments.variance.item()
-    needed = variance / (PRECISION * truth) ** 2
-    return needed, (time.process_time() - start) * needed / runs
+        return replace(estimator, law=np.full(steps, 1 / steps), most_strata=1)
+    return estimator
+
+
+def pairs_needed(estimator: Estimator) -> float:
+    """Return the pairs that the estimator's variance calls for, and not one more."""
+    n = estimator.question.n
+    truth = float(sl.exact.stability(DOUBLE_WELL, *neighbours(n), TEST_POINT))
+    runs = max(4 * 10**5, 10 * estimator.fewest_runs)
+    variance = estimator.average(runs, Workers(0, None), "").moments.variance.item()
+    return variance / (PRECISION * truth) ** 2
+
+
+def costs(n: int, rivals: list[Estimator]) -> tuple[list[float], np.ndarray]:
+    """Return the pairs, and the CPU seconds in each round, of the default and rivals.
+
+    The default is the whole public call, pilots included. A rival is timed on full
+    blocks, and charged only for the pairs that it needs.
+    """
+    problem, rng = (DOUBLE_WELL, *neighbours(n), TEST_POINT), np.random.default_rng(0)
+    spent = []
+
+    def default() -> None:
+        for _ in range(CALLS_A_ROUND):
+            found = sl.measure_stability(*problem, precision=PRECISION, rng=rng)
+            spent.append(found.runs + found.pilot_runs)
+
+    needed = [pairs_needed(each) for each in rivals]
+    timed = [TIMED_BLOCKS * each.block for each in rivals]
+    turns = [
+        partial(each.average, runs, Workers(0, None), "")
+        for each, runs in zip(rivals, timed, strict=True)
+    ]
+    seconds = in_turns([default, *turns])
+    shares = np.array([1 / CALLS_A_ROUND, *np.divide(needed, timed)])
+    return [float(np.mean(spent)), *needed], seconds * shares
 
 
 def main() -> None:
-    """Print the table, and the ratios that have targets."""
-    sizes, default, plain = [10**2, 10**3, 10**4, 10**5], {}, {}
-    print("| n | method | pairs of runs | CPU seconds |\n|---|---|---|---|")
-
-    def show(n: int, name: str, cost: tuple[float, float]) -> None:
-        print(f"| {n:,} | {name} | {cost[0]:,.0f} | {cost[1]:,.2f} |", flush=True)
-
-    small, large = sizes[0], sizes[-1]
-    for n in sizes:
-        default[n] = default_cost(n)
-        show(n, "default, pilots included", default[n])
-    for n in (small, large):
-        for method, coupling in PLAIN:
-            runs = 10**6 if (n, method) == (large, "shared") else 2 * 10**5
-            cost = plain[n, method, coupling] = plain_cost(n, method, coupling, runs)
-            show(n, f"{method}, {coupling} (extrapolated)", cost)
-
-    growth = default[large][0] / default[small][0]
-    print(f"\nPairs at n = 100,000 over n = 100: {growth:.2f} (target: at most 2).")
-    speed = plain[large, "shared", "synchronous"][1] / default[large][1]
-    print(f"Time saved over shared noise at n = 100,000: {speed:,.0f}x (target: 100x).")
-    for n in (small, large):
-        ratio = default[n][1] / min(plain[n, *each][1] for each in PLAIN)
-        print(f"Time over the best plain method at n = {n:,}: {ratio:.2f}", end=" ")
-        print("(target: at most 1.5).")
+    """Print the table, and the ratio of pairs that has a target."""
+    small, large, default = 10**2, 10**5, {}
+    print("| n | Method | Pairs of runs | CPU seconds | The default's time over it |")
+    print("|--:|---|--:|--:|--:|")
+    for n in (small, 10**3, 10**4, large):
+        rivals = [plain(n, *each) for each in PLAIN] if n in (small, large) else []
+        pairs, seconds = costs(n, rivals)
+        default[n] = pairs[0]
+        names = ["default", *(each.name for each in rivals)]
+        for name, count, column in zip(names, pairs, seconds.T, strict=True):
+            versus = "" if name == "default" else ratio(seconds[:, 0], column)
+            cells = f"{n:,} | {name} | {count:,.0f} | {np.median(column):.2f}"
+            print(f"| {cells} | {versus} |", flush=True)
+    print("\nTarget: at most 1.5 times any plain method's time.")
+    print("Target: at most 0.01 times that of shared draws at n = 100,000.")
+    growth = default[large] / default[small]
+    print(f"Pairs at n = 100,000 over n = 100: {growth:.2f} (target: at most 2).")

@@ -63,10 +63,15 @@ class Reflection(Synchronous):
 
     def perturb(self, centres: Array, scale: float) -> Array:
         """Return draws from the laws N(centre, scale^2 I), coupled by `reflect`."""
-        first, second = np.split(centres, 2)
+        first, second = sides = centres.reshape(2, -1, centres.shape[1])
         noise = self.rng.standard_normal(first.shape)
-        exponential = self.rng.standard_exponential((len(first), 1))
-        return np.concatenate(reflect(first, second, noise, exponential, scale=scale))
+        landings = sides + scale * noise
+        # Runs that are together stay so, and they are often most of the pairs.
+        [apart] = np.nonzero((first != second).any(axis=1))
+        exponential = self.rng.standard_exponential((len(apart), 1))
+        some = (each.take(apart, axis=0) for each in (first, second, noise))
+        landings[1, apart] = reflect(*some, exponential, scale=scale)[1]
+        return landings.reshape(centres.shape)
 
 
 COUPLINGS = {"synchronous": Synchronous, "reflection": Reflection}

@@ -15,11 +15,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._checks import Array
-from ...couplings import COUPLINGS, Reflection
+from ...couplings import COUPLINGS
 from ..questions import Layout, Rows
 from . import pairing
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents
+from .parting import Parting
 
 _MOST_STRATA = 16
 _RUNS_A_STRATUM = 3
@@ -75,14 +76,14 @@ class ForcedDraw(PairedDescents):
         noise = COUPLINGS[self.coupling](rng)
         # Sub-steps and rules let the batch act again on a pair that has met.
         if self.coupling == "reflection" and run.substeps == 1 and run.rule is None:
-            noise = KeptApart(rng, forced)
+            noise = Parting(rng, forced)
             batches = noise.counting(batches)
         draws = self.changes(
             runs, layout, run.gradient(layout.table), batches, noise, rng
         )
         weights = chances / self.law[forced - 1]
-        if isinstance(noise, KeptApart):
-            weights *= noise.weights
+        if isinstance(noise, Parting):
+            weights *= noise.chances
         return draws._replace(outcomes=weights.reshape(runs, 1, -1) * draws.outcomes)
 
     def _batches(
@@ -110,45 +111,3 @@ class ForcedDraw(PairedDescents):
                 chances[now] = k / n / np.sum(batch[now] == changed[now], axis=1)
         batches = self.run.batches(n, pairs, np.random.default_rng(seed))
         return pairing.in_order(n, layout, batches, changed, forced), chances
-
-
-class KeptApart(Reflection):
-    r"""Reflection that never lets pair j meet at step ``forced[j]``, and weights it.
-
-    At that step the two runs start from one point, and land with densities p and q that
-    mirror each other. Plain reflection lets most pairs meet at once, and those say
-    nothing. Here the second run takes the mirror image :math:`\bar u` of the first
-    run's landing u, and the change is multiplied by ``weights[j]``. For any function h,
-
-    .. math::
-        \int h\,(p - q)
-        = \mathbb{E}\Big[\frac{p(u) - q(u)}{p(u) + q(u)}\,(h(u) - h(\bar u))\Big].
-    """
-
-    def __init__(self, rng: np.random.Generator, forced: Rows) -> None:
-        super().__init__(rng)
-        self.weights = np.ones(len(forced))
-        self._forced, self._step = forced, 0
-
-    def counting(self, batches: Iterator[Rows]) -> Iterator[Rows]:
-        """Pass the batches on, counting the steps: a step without noise counts too."""
-        for batch in batches:
-            self._step += 1
-            yield batch
-
-    def perturb(self, centres: Array, scale: float) -> Array:
-        """Return the landings of all runs, and weight the pairs that are kept apart."""
-        pairs = np.flatnonzero(self._forced == self._step)
-        if not len(pairs):
-            return super().perturb(centres, scale)
-        partners = pairs + len(self._forced)
-        first, second = centres[pairs], centres[partners]
-        landings = super().perturb(centres, scale)
-
-        distance = np.linalg.norm(first - second, axis=1, keepdims=True)
-        direction = (first - second) / np.where(distance > 0, distance, 1)
-        landing = landings[pairs]
-        height = np.sum((landing - (first + second) / 2) * direction, 1, keepdims=True)
-        landings[partners] = landing - 2 * height * direction
-        self.weights[pairs] = np.tanh(height * distance / (2 * scale**2))[:, 0]
-        return landings
