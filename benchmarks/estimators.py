@@ -17,7 +17,9 @@ from .timing import in_turns, ratio
 PRECISION = 0.05
 CALLS_A_ROUND = 10
 TIMED_BLOCKS = 16
-PLAIN = [("shared", "synchronous"), ("forced", "synchronous"), ("forced", "reflection")]
+PLAIN = [("shared", "synchronous")] + [
+    ("forced", coupling) for coupling in ("synchronous", "reflection", "auto")
+]
 TEST_POINT = np.array([[1.5]])
 DOUBLE_WELL = sl.SGLD(
     sl.losses.Cosine(),

@@ -14,13 +14,13 @@ from ..training.description import Description
 from ._estimate import Estimate
 from ._moments import Moments
 from .estimators.base import Draws, Estimator, Tally
-from .estimators.choice import may_mirror
+from .estimators.choice import may_split
 from .estimators.descents import SUSPECT_GROWTH
 from .questions import LeftOut, Neighbours
 from .workers import Workers, one_thread
 
 _REPEATS = 8  # Pairs of fits that must agree, unless the user names a number.
-_PATIENCE = 4  # How many times the usual runs it takes where rare pairs may part.
+_PATIENCE = 4  # How many times the usual runs it takes where rare pairs may split.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Budget:
         usual, most, least_pilot, most_pilot = (
             (1000, 10**6, 64, 256) if run.kind == "descent" else (100, 10**4, 12, 16)
         )
-        patience = _PATIENCE if run.kind == "descent" and may_mirror(run) else 1
+        patience = _PATIENCE if run.kind == "descent" and may_split(run) else 1
         if precision is None:
             total = runs or usual
             pilot = min(max(total // 8, least_pilot), 4 * most_pilot)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._checks import one_of, require_fits
+from ..._checks import Array, one_of, require_fits
 from ...couplings import check_coupling
 from ...training.description import Description, describe
 from ...training.recording import parse_at
@@ -16,12 +16,12 @@ from .base import Estimator
 from .direct import DirectDescents, DirectFits
 from .fitting import Fits
 from .forced import ForcedDraw
+from .parting import can_part
 from .shared import SharedDraws, SharedSeed
 from .step_law import contraction_rate, step_law
 
 # Beyond this many trainings' worth of scoring, the direct gap is not even tried.
 _DEAREST_DIRECT = 16
-_FEW_DIMENSIONS = 2
 
 
 def as_measured(algorithm: Any) -> Description:
@@ -55,13 +55,12 @@ def _has_a_true_trajectory(algorithm: Any) -> bool:
     return False
 
 
-def may_mirror(run: Description) -> bool:
-    """Say whether noisy runs may part for good, and mirroring could reunite them.
+def may_split(run: Description) -> bool:
+    """Say whether two runs with the same Gaussian noise may settle in different wells.
 
-    With the same noise, runs on a convex loss never drift apart. Under a rule, mirrored
-    runs never meet.
+    Plain steps on a convex loss never drift apart.
     """
-    return run.has_full_noise and run.rule is None and contraction_rate(run) is None
+    return run.has_full_noise and contraction_rate(run) is None
 
 
 def candidates(
@@ -110,39 +109,79 @@ def _for_descent(
     require_enough(run.sampling, run.batch_size, question.n - left_out)
     dim = run.loss.dimension(question.examples[:1])
     _require_room(run, question, int(times[-1]), dim, method)
+    step_sizes = run.step_sizes(int(times[-1]))
+    couplings = when_forced = [coupling]
     if coupling == "auto":
-        couplings = ["synchronous"] + ["reflection"] * bool(may_mirror(run))
+        mirrored = ["reflection"] * _mirroring_may_help(run, step_sizes, dim)
+        parted = may_split(run) and can_part(run)
+        couplings = ["synchronous", *mirrored]
+        when_forced = ["parted" if parted else "synchronous", *mirrored]
     else:
         check_coupling(run, coupling)
-        couplings = [coupling]
 
-    step_sizes = run.step_sizes(int(times[-1]))
     common = (run, loss, question, times, step_sizes, dim)
     shared = [SharedDraws(*common, each) for each in couplings]
     found: list[Estimator] = [] if method == "direct" else [*shared]
-    # Leaving a row out of an epoch changes every later batch, not just one.
-    forcible = not shared[0].knows_its_steps and (
-        run.sampling == "fresh" or not left_out
-    )
-    if method == "forced" and not forcible:
-        raise ValueError(
-            "method='forced' needs steps that may or may not read the differing "
-            "example, but a full batch always does, and cyclic or given rows leave "
-            "nothing to chance: use method='shared'"
-        )
-    if method in ("auto", "forced") and forcible and step_sizes.any():
-        law, remembered = step_law(run, step_sizes, times)
-        chance = shared[0].batch_size / question.n
-        if method == "forced" or not _sharing_is_enough(chance, remembered, runs):
-            # A pilot with shared noise can miss the rare pairs that reach different
-            # wells. In few dimensions mirroring costs little, so we take no chance.
-            tried = couplings[-1:] if dim <= _FEW_DIMENSIONS else couplings
-            found = [ForcedDraw(*common, each, law) for each in tried]
+    if method in ("auto", "forced"):
+        parts = when_forced[0] != "synchronous" and can_part(run)
+        law = _forcing(shared[0], runs, parts, insist=method == "forced")
+        if law is not None:
+            found = [ForcedDraw(*common, each, law) for each in when_forced]
     if isinstance(question, FreshSample):
         direct = DirectDescents(run, loss, question, times, step_sizes, dim)
         if method == "direct" or (method == "auto" and direct.cost <= _DEAREST_DIRECT):
             found.append(direct)
     return found
+
+
+def _mirroring_may_help(run: Description, step_sizes: Array, dim: int) -> bool:
+    """Say whether shared noise may be chaotic, and mirrored runs could meet.
+
+    Under a rule they never do. On the line, small steps with shared noise keep two runs
+    in order, and then no coupling keeps them closer.
+    """
+    if not may_split(run) or run.rule is not None:
+        return False
+    curvature = run.loss.smoothness
+    if dim > 1 or curvature is None:
+        return True
+    return bool(step_sizes.max(initial=0) * (curvature + run.weight_decay) > 1)
+
+
+def _forcing(shared: SharedDraws, runs: int, parts: bool, insist: bool) -> Array | None:
+    """Return the law of the step to force, unless none can be or `shared` is enough."""
+    run, question, step_sizes = shared.run, shared.question, shared.step_sizes
+    if shared.knows_its_steps and not parts:
+        if insist:
+            raise ValueError(
+                "method='forced' needs steps that may or may not read the differing "
+                "example, but a full batch always does, and cyclic or given rows leave "
+                "nothing to chance: use method='shared'"
+            )
+        return None
+    # Without a row, an epoch's later batches all change, and a full batch shrinks.
+    if isinstance(question, LeftOut) and (run.sampling != "fresh" or shared.full_batch):
+        return None
+    if shared.untouched.all():
+        return None
+    law, remembered = step_law(run, step_sizes, shared.times)
+    if parts:
+        enough = _splits_are_common(question.n, remembered, runs)
+    else:
+        enough = _sharing_is_enough(shared.batch_size / question.n, remembered, runs)
+    if not (law := law * shared.may_read).any() or (enough and not insist):
+        return None
+    return law / law.sum()
+
+
+def _splits_are_common(n: int, remembered: float, runs: int) -> bool:
+    """Say whether to leave it to chance that a pair reaches different wells.
+
+    The changed row pushes a run by 1 / n of a step on average, whatever the batch size.
+    So sharing is cheaper than parting only in runs of several times n steps, and it is
+    safe only with several times n pairs.
+    """
+    return remembered >= 4 * n and runs >= 8 * n
 
 
 def _sharing_is_enough(chance: float, remembered: float, runs: int) -> bool:

@@ -71,16 +71,20 @@ class Descents(Estimator):
         return self.full_batch or (in_order and self.question.fixed)
 
     @cached_property
+    def may_read(self) -> NDArray[np.bool_]:
+        """Mark the steps whose batch may hold the changed row."""
+        question, steps = self.question, len(self.step_sizes)
+        known = self.knows_its_steps and not self.full_batch
+        if not (known and isinstance(question, Neighbours)):
+            return np.ones(steps, dtype=bool)
+        rows = self.run.batches(question.n, 1, np.random.default_rng(0))
+        reads = (batch is None or question.row in batch for batch in rows)
+        return np.fromiter(reads, bool, steps)
+
+    @cached_property
     def untouched(self) -> NDArray[np.bool_]:
         """Mark the times at which the output cannot yet depend on the changed row."""
-        moved = self.step_sizes > 0
-        question = self.question
-        if self.knows_its_steps and isinstance(question, Neighbours):
-            rows = self.run.batches(question.n, 1, np.random.default_rng(0))
-            for step, batch in zip(range(len(moved)), rows, strict=False):
-                if batch is None or question.row in batch:
-                    break
-                moved[step] = False
+        moved = (self.step_sizes > 0) & np.logical_or.accumulate(self.may_read)
         first = moved.argmax() + 1 if moved.any() else np.inf
         return self.times < first + (self.run.average is True)
 

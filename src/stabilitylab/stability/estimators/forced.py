@@ -5,22 +5,27 @@ turns one expected loss into the other, a step at a time. Term t of that telesco
 vanishes unless the batch holds the changed row, which has probability k / n. So we pick
 a step, make that happen, multiply by k / n, and divide by the chance of the step.
 Nothing here depends on what a step does with its batch, so any rule will do.
+
+Where the rows leave nothing to chance, the sum is over the steps that read the changed
+row. Picking one of those is of use only because the pair can then be made to part.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..._checks import Array
-from ...couplings import COUPLINGS
+from ...couplings import Reflection, Synchronous
+from ...losses.base import Batch, BatchGradient
 from ..questions import Layout, Rows
 from . import pairing
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents
-from .parting import Parting
+from .parting import Parting, can_part
 
 _MOST_STRATA = 16
 _RUNS_A_STRATUM = 3
@@ -32,6 +37,9 @@ class ForcedDraw(PairedDescents):
 
     The law is cut, in the order of the steps, into strata of equal probability, and
     the runs visit these in turn. So no stretch of training is missed by bad luck.
+
+    The `coupling` "parted" parts a pair at its forced step, and shares all other noise.
+    "reflection" parts it too, where it can.
     """
 
     law: Array
@@ -72,21 +80,39 @@ class ForcedDraw(PairedDescents):
         forced = np.repeat(index + 1, question.pairs_a_run)
 
         layout = question.layout(runs, rng)
-        batches, chances = self._batches(layout, forced, rng)
-        noise = COUPLINGS[self.coupling](rng)
-        # Sub-steps and rules let the batch act again on a pair that has met.
-        if self.coupling == "reflection" and run.substeps == 1 and run.rule is None:
-            noise = Parting(rng, forced)
+        gradient, batches, chances = self._rows(layout, forced, rng)
+        noise = Reflection(rng) if self.coupling == "reflection" else Synchronous(rng)
+        if self.coupling != "synchronous" and can_part(run):
+            noise = Parting(noise, forced, run.substeps)
             batches = noise.counting(batches)
-        draws = self.changes(
-            runs, layout, run.gradient(layout.table), batches, noise, rng
-        )
+        draws = self.changes(runs, layout, gradient, batches, noise, rng)
         weights = chances / self.law[forced - 1]
         if isinstance(noise, Parting):
             weights *= noise.chances
         return draws._replace(outcomes=weights.reshape(runs, 1, -1) * draws.outcomes)
 
-    def _batches(
+    def _rows(
+        self, layout: Layout, forced: Rows, rng: np.random.Generator
+    ) -> tuple[BatchGradient, Iterator[Any], Array]:
+        """Return the gradient, what to give it at each step, and each draw's chance."""
+        run, question, n = self.run, self.question, self.question.n
+        gradient, certain = run.gradient(layout.table), np.ones(len(forced))
+        if not self.knows_its_steps:
+            return gradient, *self._drawn(layout, forced, rng)
+        changed = question.changed_rows(len(forced), rng)
+        if not self.full_batch:
+            batches = run.batches(n, len(forced), rng)
+            rows = pairing.in_order(n, layout, batches, changed, forced)
+        elif question.fixed and run.loss.per_example:
+            gradient = _all_but_one(gradient, n)
+            rows = pairing.switching(n, n - 1, forced)
+        else:
+            sides = np.split(pairing.full_batches(n, layout, changed), 2)
+            own, rival = (np.tile(side, (2, 1)) for side in sides)
+            rows = pairing.switching(own, rival, forced)
+        return gradient, rows, certain
+
+    def _drawn(
         self, layout: Layout, forced: Rows, rng: np.random.Generator
     ) -> tuple[Iterator[Rows], Array]:
         """Return batches that hold the changed row when forced, and its chance."""
@@ -111,3 +137,12 @@ class ForcedDraw(PairedDescents):
                 chances[now] = k / n / np.sum(batch[now] == changed[now], axis=1)
         batches = self.run.batches(n, pairs, np.random.default_rng(seed))
         return pairing.in_order(n, layout, batches, changed, forced), chances
+
+
+def _all_but_one(gradient: BatchGradient, n: int) -> BatchGradient:
+    """Average over a table of n + 1 rows but the given one, without copying data."""
+
+    def without(weights: Array, unread: Batch) -> Array:
+        return ((n + 1) * gradient(weights, None) - gradient(weights, unread)) / n
+
+    return without

@@ -62,6 +62,20 @@ def in_order(
         yield layout.rows(np.array(sides)).reshape(2 * len(batch), -1)
 
 
+def full_batches(n: int, layout: Layout, changed: Rows) -> Rows:
+    """Return every row of the first samples above those of the second."""
+    everything = np.broadcast_to(np.arange(n), (len(changed), n))
+    [rows] = in_order(n, layout, [everything], changed, None)
+    return rows
+
+
+def switching(own: Any, rival: Any, forced: Rows) -> Iterator[Rows]:
+    """Yield `own` for the runs that read their own example, and else `rival`."""
+    for t in itertools.count(1):
+        reads_its_own = np.concatenate(_read(True, False, t, forced))
+        yield np.where(reads_its_own[:, None], own, rival)
+
+
 def without_a_row(
     run: Description, n: int, layout: Layout, pairs: int, rng: np.random.Generator
 ) -> Iterator[tuple[Rows, Rows]]:

@@ -1,23 +1,35 @@
-r"""Mirrored runs that are made to part at their forced step.
+r"""The forced parting: two noisy runs land well apart, and the pair is weighted.
 
-At that step two runs leave from one point, and land with Gaussian densities p and q.
-Under plain reflection most pairs land together, and those say nothing. So we force
-the parting as we forced the draw, and multiply by its chance c. For any function h,
+At its forced step a pair lands with Gaussian densities p and q whose centres are close.
+So small a push seldom sends a run into another well, and the few pairs in which it does
+can carry the mean. But only the parts in which p and q differ matter. For any h,
 
 .. math:: \int h\,(p - q) = c\,\mathbb{E}\big[h(u) - h(\bar u)\big],
 
-where u has density :math:`(p - q)_+ / c`, and :math:`\bar u` is its mirror image.
+where c is their total variation, u has density :math:`(p - q)_+ / c`, and
+:math:`\bar u` is its mirror image. These two are as far apart as the noise is wide.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.special import erf, erfinv
 
 from ..._checks import Array
-from ...couplings import Reflection
+from ...couplings import Synchronous
+from ...training.description import Description
+from ...training.noise import Move
 from ..questions import Rows
+
+
+def can_part(run: Description) -> bool:
+    """Say whether the forced batch acts on the future through one Gaussian alone.
+
+    With sub-steps that is the last one's landing, unless a rule recalls the others.
+    """
+    return run.has_full_noise and (run.rule is None or run.substeps == 1)
 
 
 def parted_heights(offsets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -35,29 +47,34 @@ def parted_heights(offsets: Array, rng: np.random.Generator) -> tuple[Array, Arr
     return radius + offsets - 2 * along * np.minimum(radius, offsets), chances
 
 
-class Parting(Reflection):
-    """Reflection that parts pair j at step ``forced[j]``, which had ``chances[j]``."""
+class Parting(Synchronous):
+    """Follows `coupling`, but parts pair j at the end of step ``forced[j]``.
 
-    def __init__(self, rng: np.random.Generator, forced: Rows) -> None:
-        super().__init__(rng)
+    The pair's outcome must then be multiplied by ``chances[j]``.
+    """
+
+    def __init__(self, coupling: Synchronous, forced: Rows, substeps: int) -> None:
+        super().__init__(coupling.rng)
         self.chances = np.ones(len(forced))
-        self._forced, self._step = forced, 0
+        self._coupling, self._forced, self._substeps = coupling, forced, substeps
+        self._step = self._substep = 0
 
-    def counting(self, batches: Iterator[Rows]) -> Iterator[Rows]:
+    def counting(self, batches: Iterable[Any]) -> Iterator[Any]:
         """Pass the batches on, counting the steps: a step without noise counts too."""
         for batch in batches:
-            self._step += 1
+            self._step, self._substep = self._step + 1, 0
             yield batch
 
-    def perturb(self, centres: Array, scale: float) -> Array:
+    def land_round(self, move: Move, shape: tuple[int, ...], scale: float) -> Array:
         """Return the landings of all runs, with this step's pairs parted."""
-        landings = super().perturb(centres, scale)
+        landings = self._coupling.land_round(move, shape, scale)
+        self._substep += 1
         [pairs] = np.nonzero(self._forced == self._step)
-        if not len(pairs):
+        if self._substep < self._substeps or not len(pairs) or not scale:
             return landings
-        partners = pairs + len(self._forced)
-        first, second, landing = centres[pairs], centres[partners], landings[pairs]
-        half = (first - second) / 2
+        centres, partners = move(0.0), pairs + len(self._forced)
+        first, landing = centres[pairs], landings[pairs]
+        half = (first - centres[partners]) / 2
         offset = np.sqrt((half * half).sum(axis=1, keepdims=True))
         direction = half / np.where(offset > 0, offset, 1)
         heights, chances = parted_heights(offset / scale, self.rng)

@@ -81,9 +81,7 @@ class SharedDraws(PairedDescents):
             return each, pairing.without_a_row(run, n, layout, pairs, rng)
         changed = question.changed_rows(pairs, rng)
         if self.full_batch:
-            everything = np.broadcast_to(np.arange(n), (pairs, n))
-            [rows] = pairing.in_order(n, layout, [everything], changed, None)
-            return gradient, itertools.repeat(rows)
+            return gradient, itertools.repeat(pairing.full_batches(n, layout, changed))
         batches = run.batches(n, pairs, rng)
         return gradient, pairing.in_order(n, layout, batches, changed, None)
 
