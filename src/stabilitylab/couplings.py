@@ -69,8 +69,9 @@ class Reflection(Synchronous):
         # Runs that are together stay so, and they are often most of the pairs.
         [apart] = np.nonzero((first != second).any(axis=1))
         exponential = self.rng.standard_exponential((len(apart), 1))
-        some = (each.take(apart, axis=0) for each in (first, second, noise))
-        landings[1, apart] = reflect(*some, exponential, scale=scale)[1]
+        _, landings[1, apart] = reflect(
+            first[apart], second[apart], noise[apart], exponential, scale=scale
+        )
         return landings.reshape(centres.shape)
 
 

@@ -96,10 +96,19 @@ def test_gibbs_gap(n):
     )
 
 
-def on_the_grid(sgld, distinct=1000):
-    data = np.resize(np.linspace(-0.5, 0.5, distinct), 1000)
+def on_the_grid(sgld, distinct=None, n=1000):
+    data = np.resize(np.linspace(-0.5, 0.5, distinct or n), n)
     problem = (sgld, data, sl.replace_one(data, 0, 0.5), [1.5])
     return problem, {}, sl.exact.stability(*problem)
+
+
+def with_more_weights(sgld, dim):
+    """The neighbours differ in one coordinate, and the others do not affect it."""
+    (_, data, neighbour, _), options, truth = on_the_grid(sgld)
+    data = np.tile(data[:, None], dim)
+    neighbour = np.hstack([neighbour, data[:, 1:]])
+    wider = replace(sgld, loss=Cosine(dim=dim))
+    return (wider, data, neighbour, [[1.5] * dim]), options, truth
 
 
 def by_linearity(sgd):
@@ -111,9 +120,14 @@ def by_linearity(sgd):
 
 
 COLD = replace(well(2000), step_size=0.5, inverse_temperature=60)
+LONG = replace(well(1000), inverse_temperature=4)
 HARD = {
     "cold": lambda: on_the_grid(COLD),
-    "long": lambda: on_the_grid(replace(well(1000), inverse_temperature=4)),
+    "long": lambda: on_the_grid(LONG),
+    "long, small sample": lambda: on_the_grid(LONG, n=100),
+    "long, batches of ten": lambda: on_the_grid(replace(LONG, batch_size=10)),
+    "long, full batch": lambda: on_the_grid(replace(LONG, batch_size=None)),
+    "long, five weights": lambda: with_more_weights(LONG, 5),
     "decaying steps": lambda: on_the_grid(
         replace(COLD, steps=300, step_size=lambda t: 0.5 / t**0.5), distinct=2
     ),
@@ -170,3 +184,14 @@ def test_a_stated_number_of_runs_reaches_the_answer(name, runs, within):
         found = sl.measure_stability(*problem, runs=runs, rng=seed, **options)
         print(f"{name}: {found} for {truth:.4g}")
         assert found.value == pytest.approx(truth, rel=within)
+
+
+def test_a_rare_hop_misleads_few_runs_and_not_many():
+    """The limit that docs/performance.md reports: few pairs reach the other well."""
+    problem, _, truth = on_the_grid(replace(LONG, inverse_temperature=16, initial=1.9))
+    for runs, seeds in [(None, 100), (20_000, 40)]:
+        found = [sl.measure_stability(*problem, runs=runs, rng=s) for s in range(seeds)]
+        given = [each for each in found if each.supported]
+        covered = sum(each.low <= truth <= each.high for each in given)
+        print(f"rare hop, runs={runs}: {len(given)} of {seeds} given, {covered} cover")
+    assert covered >= 0.9 * len(given) >= 0.8 * seeds

@@ -191,14 +191,27 @@ def test_limits_come_before_work():
             sl.measure_gap(replace(COLD, sampling=sampling), DATA, n=10**9)
 
 
-def test_where_runs_can_part_the_default_mirrors_and_waits_for_an_interval():
-    data = np.linspace(-0.5, 0.5, 1000)
-    settings = {"step_size": 0.3, "weight_decay": 0.5, "inverse_temperature": 4}
-    sgld = sl.SGLD(sl.losses.Cosine(), steps=400, **settings)
-    problem = (sgld, data, sl.replace_one(data, 0, 0.5), [1.5])
-    found = [sl.measure_stability(*problem, rng=seed) for seed in range(5)]
-    assert all("reflection" in each.method and each.supported for each in found)
-    assert max(each.runs for each in found) > 1000
-    assert sl.measure_stability(*problem, runs=1000, rng=0).runs == 1000
-    truth = sl.exact.stability(*problem)
-    assert all(abs(each.value - truth) < 4 * each.standard_error for each in found)
+def slow_well(dim, batch_size):
+    """The neighbours differ in one coordinate, and the others do not affect it."""
+    sgld = replace(COLD, step_size=0.3, inverse_temperature=4, batch_size=batch_size)
+    truth = sl.exact.stability(sgld, DATA, NEIGHBOUR, [1.5])
+    data = np.tile(DATA[:, None], dim)
+    neighbour = np.hstack([NEIGHBOUR, data[:, 1:]])
+    return (replace(sgld, loss=Cosine(dim=dim)), data, neighbour, [[1.5] * dim]), truth
+
+
+@pytest.mark.parametrize(("dim", "batch_size"), [(1, 1), (3, 1), (1, 10), (1, None)])
+def test_pairs_that_reach_different_wells_are_found(dim, batch_size):
+    problem, truth = slow_well(dim, batch_size)
+    for seed in range(4):
+        found = sl.measure_stability(*problem, rng=seed)
+        assert found.method.startswith("forced draw")
+        assert "synchronous" not in found.method
+        assert abs(found.value - truth) < 4 * found.standard_error < 3 * truth
+
+
+def test_where_runs_may_split_the_default_waits_for_an_interval():
+    problem = (replace(COLD, steps=20), DATA, NEIGHBOUR, [1.5])
+    options = {"loss": lambda w, z: 1.0 * (w[0] > z[:, 0] + 9), "rng": 0}  # Always 0.
+    assert not sl.measure_stability(*problem, runs=1000, **options).supported
+    assert sl.measure_stability(*problem, **options).runs == 4000

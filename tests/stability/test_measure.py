@@ -296,9 +296,24 @@ def test_precision_costs_the_same_at_every_n():
             WELL, data, neighbour, [1.5], precision=0.05, rng=0
         )
         assert 0.02 < found.standard_error / found.value <= 0.05
-        assert found.method.startswith("forced draw")
+        assert (found.method, found.pilot_runs) == ("forced draw, parted coupling", 0)
         spent.append(found.runs + found.pilot_runs)
     assert spent[1] <= 2 * spent[0]
+
+
+@pytest.mark.parametrize("n", [10**2, 10**5])
+def test_the_default_needs_fewer_pairs_than_shared_noise_does(n):
+    data = np.linspace(-0.5, 0.5, n)
+    problem = (replace(WELL, steps=200), data, sl.replace_one(data, 0, 0.5), [1.5])
+    default, *plain = (
+        sl.measure_stability(*problem, runs=20_000, rng=0, **options).standard_error
+        for options in [
+            {},
+            {"method": "forced", "coupling": "synchronous"},
+            {"method": "shared", "coupling": "synchronous"},
+        ]
+    )
+    assert default < 0.8 * min(plain)
 
 
 def test_shared_draws_are_chosen_when_the_example_is_drawn_often():
@@ -308,13 +323,14 @@ def test_shared_draws_are_chosen_when_the_example_is_drawn_often():
     assert found.method == "shared draws"
 
 
-def test_reflection_is_chosen_when_shared_noise_is_chaotic():
+@pytest.mark.parametrize(("n", "method"), [(10, "shared draws"), (1000, "forced draw")])
+def test_reflection_is_chosen_when_shared_noise_is_chaotic(n, method):
     chaotic = replace(WELL, loss=Cosine(frequency=6), step_size=0.15, batch_size=None)
-    data = np.linspace(-0.1, 0.1, 20)
+    data = np.linspace(-0.1, 0.1, n)
     found = sl.measure_stability(
         chaotic, data, sl.replace_one(data, 0, 0.1), [0], rng=0
     )
-    assert found.method == "shared draws, reflection coupling"
+    assert found.method == f"{method}, reflection coupling"
 
 
 def test_the_forced_step_favours_what_the_algorithm_remembers():
