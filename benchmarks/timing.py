@@ -23,4 +23,6 @@ def in_turns(contenders: Sequence[Callable[[], Any]]) -> np.ndarray:
 def ratio(first: np.ndarray, second: np.ndarray) -> str:
     """Write the median and the range of the ratios within a round."""
     ratios = first / second
-    return f"{np.median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
+    form = ".2f" if ratios.min() >= 0.1 else ".2g"
+    median, least, most = (format(r, form) for r in np.quantile(ratios, [0.5, 0, 1]))
+    return f"{median} ({least} to {most})"

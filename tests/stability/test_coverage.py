@@ -186,6 +186,29 @@ def test_a_stated_number_of_runs_reaches_the_answer(name, runs, within):
         assert found.value == pytest.approx(truth, rel=within)
 
 
+@pytest.mark.parametrize("batch_size", [None, 10])
+def test_leaving_out_a_row_that_may_decide_the_well(batch_size):
+    sgld = replace(LONG, step_size=0.3, steps=400, batch_size=batch_size)
+    data = np.r_[1.5, np.linspace(-0.5, 0.5, 199)]
+    if batch_size is None:
+        laws = (sl.exact.law(sgld, z, tolerance=1e-6) for z in (data, data[1:]))
+        full, less = (law.expect(lambda w: np.cos(w - 1.5).ravel()) for law in laws)
+        truth = less - full
+    else:  # The grid has no epochs, so a hundred times the runs stand in for it.
+        sgld = replace(sgld, sampling="shuffled")
+        truth = sl.measure_leave_one_out(sgld, data, rows=0, runs=10**5, rng=200).value
+    for runs in (50, 1000):
+        found = [
+            sl.measure_leave_one_out(sgld, data, rows=0, runs=runs, rng=seed)
+            for seed in range(200)
+        ]
+        given = [each for each in found if each.supported]
+        missed = sum(not each.low <= truth <= each.high for each in given)
+        print(f"left out, {batch_size=}, runs={runs}: {len(given)} given, {missed} miss")
+        assert missed <= 20
+    assert len(given) >= 150
+
+
 def test_a_rare_hop_misleads_few_runs_and_not_many():
     """The limit that docs/performance.md reports: few pairs reach the other well."""
     problem, _, truth = on_the_grid(replace(LONG, inverse_temperature=16, initial=1.9))

@@ -121,13 +121,29 @@ def test_gap(case):
     assert_agrees(found, np.mean(gaps, axis=0), 4 / 30_000 / 8)
 
 
-def test_leave_one_out():
-    (full, spread), truth = mean_loss(SGLD, DATA, DATA), []
+@pytest.mark.parametrize(
+    "case", ["plain", "full batch", "full batch, clipped", "full batch, mixed examples"]
+)
+def test_leave_one_out(case):
+    sgld = replace(SGLD, **CASES[case])
+    (full, spread), truth = mean_loss(sgld, DATA, DATA), []
     for row in range(4):
-        truth.append(mean_loss(SGLD, np.delete(DATA, row, axis=0), DATA)[0][-1, row])
-    found = sl.measure_leave_one_out(SGLD, DATA, runs=8000, rng=0)
+        truth.append(mean_loss(sgld, np.delete(DATA, row, axis=0), DATA)[0][-1, row])
+    found = sl.measure_leave_one_out(sgld, DATA, runs=8000, rng=0, loss=Cosine(dim=2))
     assert "synchronous" not in found.method
     assert_agrees(found, truth - full[-1], 3 * spread[-1])
+
+
+def test_a_left_out_row_that_cannot_be_forced_takes_runs_in_proportion_to_n():
+    sgld = replace(SGLD, sampling="shuffled", batch_size=20)
+    data = np.tile(DATA, (25, 1))
+    few, enough = (
+        sl.measure_leave_one_out(sgld, data, rows=0, runs=runs, rng=0)
+        for runs in (399, 400)
+    )
+    assert enough.supported
+    assert not few.supported
+    assert few.note == "an interval takes at least runs=400"
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from ..training.description import Description
 from ._estimate import Estimate
 from ._moments import Moments
 from .estimators.base import Draws, Estimator, Tally
-from .estimators.choice import may_split
 from .estimators.descents import SUSPECT_GROWTH
+from .estimators.step_law import may_split
 from .questions import LeftOut, Neighbours
 from .workers import Workers, one_thread
 
@@ -92,7 +92,7 @@ def estimate(estimators: list[Estimator], budget: Budget, workers: Workers) -> E
     if budget.precision and _shortfall(estimator, moments, budget.precision) > 1:
         raise RuntimeError(_missed(estimator, moments, budget.precision))
     if moments.count < estimator.fewest_runs:
-        notes.append(f"it takes runs={estimator.fewest_runs} to try all of training")
+        notes.append(f"an interval takes at least runs={estimator.fewest_runs}")
     sampled, supported = ~estimator.untouched[:, None], _supported(estimator, moments)
     unbounded = np.array([-np.inf, np.inf, np.inf])[:, None, None]
     spread = np.where(

@@ -18,7 +18,7 @@ from .fitting import Fits
 from .forced import ForcedDraw
 from .parting import can_part
 from .shared import SharedDraws, SharedSeed
-from .step_law import contraction_rate, step_law
+from .step_law import may_split, step_law
 
 # Beyond this many trainings' worth of scoring, the direct gap is not even tried.
 _DEAREST_DIRECT = 16
@@ -53,14 +53,6 @@ def _has_a_true_trajectory(algorithm: Any) -> bool:
         if "__call__" in vars(base):
             break
     return False
-
-
-def may_split(run: Description) -> bool:
-    """Say whether two runs with the same Gaussian noise may settle in different wells.
-
-    Plain steps on a convex loss never drift apart.
-    """
-    return run.has_full_noise and contraction_rate(run) is None
 
 
 def candidates(
@@ -159,8 +151,12 @@ def _forcing(shared: SharedDraws, runs: int, parts: bool, insist: bool) -> Array
                 "nothing to chance: use method='shared'"
             )
         return None
-    # Without a row, an epoch's later batches all change, and a full batch shrinks.
-    if isinstance(question, LeftOut) and (run.sampling != "fresh" or shared.full_batch):
+    # Without a row, an epoch's later batches all change.
+    if (
+        isinstance(question, LeftOut)
+        and run.sampling != "fresh"
+        and not shared.full_batch
+    ):
         return None
     if shared.untouched.all():
         return None

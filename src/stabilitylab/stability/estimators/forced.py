@@ -20,8 +20,8 @@ import numpy as np
 
 from ..._checks import Array
 from ...couplings import Reflection, Synchronous
-from ...losses.base import Batch, BatchGradient
-from ..questions import Layout, Rows
+from ...losses.base import BatchGradient
+from ..questions import Layout, LeftOut, Rows
 from . import pairing
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents
@@ -99,12 +99,16 @@ class ForcedDraw(PairedDescents):
         gradient, certain = run.gradient(layout.table), np.ones(len(forced))
         if not self.knows_its_steps:
             return gradient, *self._drawn(layout, forced, rng)
+        if isinstance(question, LeftOut):
+            own, rival = (np.tile(side, (2, 1)) for side in pairing.left_out(layout, n))
+            gradient = pairing.all_but_one(run, layout.table)
+            return gradient, pairing.switching(own, rival, forced), certain
         changed = question.changed_rows(len(forced), rng)
         if not self.full_batch:
             batches = run.batches(n, len(forced), rng)
             rows = pairing.in_order(n, layout, batches, changed, forced)
         elif question.fixed and run.loss.per_example:
-            gradient = _all_but_one(gradient, n)
+            gradient = pairing.all_but_one(run, layout.table)
             rows = pairing.switching(n, n - 1, forced)
         else:
             sides = np.split(pairing.full_batches(n, layout, changed), 2)
@@ -137,12 +141,3 @@ class ForcedDraw(PairedDescents):
                 chances[now] = k / n / np.sum(batch[now] == changed[now], axis=1)
         batches = self.run.batches(n, pairs, np.random.default_rng(seed))
         return pairing.in_order(n, layout, batches, changed, forced), chances
-
-
-def _all_but_one(gradient: BatchGradient, n: int) -> BatchGradient:
-    """Average over a table of n + 1 rows but the given one, without copying data."""
-
-    def without(weights: Array, unread: Batch) -> Array:
-        return ((n + 1) * gradient(weights, None) - gradient(weights, unread)) / n
-
-    return without

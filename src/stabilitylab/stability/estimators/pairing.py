@@ -11,10 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from ..._checks import Array
+from ...losses.base import BatchGradient
 from ...training.description import Description
 from ...training.rows import subsets
 from ..questions import Layout, LeftOut, Question, Rows
 from .descents import STEP_FLOATS
+
+NO_ROW = -1
 
 
 def fresh(
@@ -74,6 +78,29 @@ def switching(own: Any, rival: Any, forced: Rows) -> Iterator[Rows]:
     for t in itertools.count(1):
         reads_its_own = np.concatenate(_read(True, False, t, forced))
         yield np.where(reads_its_own[:, None], own, rival)
+
+
+def all_but_one(run: Description, table: Array) -> BatchGradient:
+    """Return the full gradient less one row of `table` for each run, or NO_ROW."""
+    gradient, size = run.gradient(table), len(table)
+
+    def without(weights: Array, unread: Any) -> Array:
+        whole = gradient(weights, None)
+        if run.loss.per_example:  # Then no data need be copied.
+            one = gradient(weights, np.maximum(unread, 0))
+            rest = (size * whole - one) / (size - 1)
+        else:
+            others = np.arange(size - 1)
+            rest = gradient(weights, others + (others >= unread))
+        return np.where(unread == NO_ROW, whole, rest)
+
+    return without
+
+
+def left_out(layout: Layout, n: int) -> tuple[Rows, Rows]:
+    """Return the row that each pair's first sample lacks, and that of its second."""
+    rows = layout.rows(np.array(n - 1))
+    return np.full_like(rows, NO_ROW), rows
 
 
 def without_a_row(

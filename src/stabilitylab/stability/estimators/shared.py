@@ -11,14 +11,14 @@ import numpy as np
 from ..._checks import Array
 from ..._randomness import global_state
 from ...couplings import COUPLINGS
-from ...losses.base import Batch, BatchGradient
+from ...losses.base import BatchGradient
 from ...training.gradients import paired
 from ..questions import Layout, LeftOut, Neighbours
 from . import pairing
 from .base import Draws
 from .descents import PairedDescents
 from .fitting import FITS_A_BLOCK, Fits
-from .step_law import contraction_rate
+from .step_law import contraction_rate, may_split
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +46,16 @@ class SharedDraws(PairedDescents):
         """The runs in which any one step reads the changed row once, on average.
 
         Fewer will do where no lone step can carry the mean: the runs never spread
-        apart, and the output does not single out some iterate.
+        apart, and the output does not single out some iterate. It takes more where a
+        row is left out and the pairs cannot be parted, to see some of them split.
         """
-        even = contraction_rate(self.run) is not None and self.run.average in (
-            True,
-            False,
-        )
+        run, n = self.run, self.question.n
+        if isinstance(self.question, LeftOut) and may_split(run):
+            return 4 * n
+        even = contraction_rate(run) is not None and run.average in (True, False)
         if even or self.knows_its_steps:
             return 2
-        return max(2, math.ceil(self.question.n / self.batch_size))
+        return max(2, math.ceil(n / self.batch_size))
 
     def draw_at_once(self, runs: int, rng: np.random.Generator, first: int) -> Draws:
         """Return the change in loss of each pair."""
@@ -76,7 +77,8 @@ class SharedDraws(PairedDescents):
             return gradient, pairing.fresh(question, layout, shape, None, rng)
         if isinstance(question, LeftOut):
             if self.full_batch and run.loss.per_example:
-                return _less_one(gradient, layout, n), itertools.repeat(None)
+                unread = np.concatenate(pairing.left_out(layout, n))
+                return pairing.all_but_one(run, layout.table), itertools.repeat(unread)
             each = paired(_on_side(gradient, 0), _on_side(gradient, 1))
             return each, pairing.without_a_row(run, n, layout, pairs, rng)
         changed = question.changed_rows(pairs, rng)
@@ -84,16 +86,6 @@ class SharedDraws(PairedDescents):
             return gradient, itertools.repeat(pairing.full_batches(n, layout, changed))
         batches = run.batches(n, pairs, rng)
         return gradient, pairing.in_order(n, layout, batches, changed, None)
-
-
-def _less_one(gradient: BatchGradient, layout: Layout, n: int) -> BatchGradient:
-    """Pair the full gradient with the same less one example, without copying data."""
-    left_out = layout.rows(np.array(n - 1))
-
-    def without(weights: Array, batch: Batch) -> Array:
-        return (n * gradient(weights, None) - gradient(weights, left_out)) / (n - 1)
-
-    return paired(gradient, without)
 
 
 def _on_side(gradient: BatchGradient, side: int) -> Any:

@@ -31,6 +31,14 @@ def contraction_rate(run: Description) -> float | None:
     return convexity + run.weight_decay if plain and convexity is not None else None
 
 
+def may_split(run: Description) -> bool:
+    """Say whether two runs with the same Gaussian noise may settle in different wells.
+
+    Plain steps on a convex loss never drift apart.
+    """
+    return run.has_full_noise and contraction_rate(run) is None
+
+
 def step_law(run: Description, step_sizes: Array, times: Rows) -> tuple[Array, float]:
     """Return each step's chance, and about how many steps the output remembers."""
     sizes, rate = step_sizes, contraction_rate(run)
