@@ -204,7 +204,7 @@ def test_leaving_out_a_row_that_may_decide_the_well(batch_size):
         ]
         given = [each for each in found if each.supported]
         missed = sum(not each.low <= truth <= each.high for each in given)
-        print(f"left out, {batch_size=}, runs={runs}: {len(given)} given, {missed} miss")
+        print(f"left out, {batch_size=}, {runs=}: {len(given)} given, {missed} miss")
         assert missed <= 20
     assert len(given) >= 150
 

@@ -80,10 +80,12 @@ def measure_stability(
         "shared" gives both runs the same batches, and needs runs in proportion to n.
         "forced" puts the replaced example into one batch and reweights, which costs
         the same at every n. "auto" shares only if the example is drawn often anyway.
-        Full batches, and cyclic or given rows, leave no draw to force.
+        Full batches, and cyclic or given rows, can be forced only to part the pair.
     coupling : {"auto", "synchronous", "reflection"}
         How the noises of an SGLD pair are tied, as in `couple`. On a non-convex loss,
-        "auto" takes the one with less variance in a pilot.
+        "auto" parts a forced pair: it lands the runs well apart at one step, and
+        reweights, so that pairs which reach different wells are not rare. It then
+        shares the noise, unless a pilot finds reflection cheaper.
     n_jobs : int, optional
         The number of joblib workers. It does not change the result.
 
@@ -252,7 +254,8 @@ def measure_leave_one_out(
     rows : sequence of int, optional
         The rows to leave out, one at a time; later rows move up. By default, all.
     runs : int, default 50
-        The pairs of runs for each row, if the algorithm is random.
+        The pairs of runs for each row, if the algorithm is random. SGLD on a non-convex
+        loss may need many more for an interval: at least 4 n if it reads in epochs.
     rng, loss, at, n_jobs
         As for `measure_stability`.
 
