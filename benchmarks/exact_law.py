@@ -22,7 +22,7 @@ ACCURACY = 0.01
 RUNS = 100_000
 METHODS = {
     "shared noise": {"method": "shared", "coupling": "synchronous"},
-    "forced draw, reflection": {"method": "forced", "coupling": "reflection"},
+    "default": {},
 }
 
 
