@@ -123,6 +123,9 @@ COLD = replace(well(2000), step_size=0.5, inverse_temperature=60)
 LONG = replace(well(1000), inverse_temperature=4)
 HARD = {
     "cold": lambda: on_the_grid(COLD),
+    "cold, often read": lambda: on_the_grid(
+        replace(COLD, steps=300, batch_size=10), n=100
+    ),
     "long": lambda: on_the_grid(LONG),
     "long, small sample": lambda: on_the_grid(LONG, n=100),
     "long, batches of ten": lambda: on_the_grid(replace(LONG, batch_size=10)),

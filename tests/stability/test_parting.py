@@ -99,7 +99,7 @@ def test_stability(case):
     options = {"at": [1, 2, 3], "runs": 20_000, "rng": 0, "loss": Cosine(dim=2)}
     for coupling in ["auto", "reflection"]:
         found = sl.measure_stability(
-            sgld, DATA, NEIGHBOUR, POINT, coupling=coupling, **options
+            sgld, DATA, NEIGHBOUR, POINT, method="forced", coupling=coupling, **options
         )
         assert found.method in {
             "forced draw, parted coupling",
@@ -143,7 +143,7 @@ def test_a_left_out_row_that_cannot_be_forced_takes_runs_in_proportion_to_n():
     )
     assert enough.supported
     assert not few.supported
-    assert few.note == "an interval takes at least runs=400"
+    assert few.note == "an interval needs runs=400"
 
 
 @pytest.mark.parametrize(
@@ -161,6 +161,30 @@ def test_pairs_are_not_parted_where_that_is_needless_or_wrong(changes):
         replace(SGLD, **changes), data, neighbour, POINT, rng=0
     )
     assert found.method == "forced draw, synchronous coupling"
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
+@pytest.mark.parametrize(("coldness", "method"), [(1, "forced"), (10**4, "shared")])
+def test_pairs_share_if_the_push_is_large_beside_the_noise(coldness, method, scale):
+    """Every `scale` gives the same steps, in other units of loss."""
+    loss = sl.Loss(
+        value=lambda w, z: scale * np.cos(w[:, None] - z).sum(axis=2),
+        gradient=lambda w, z: -scale * np.sin(w[:, None] - z).mean(axis=1),
+        dim=1,
+        vectorized=True,
+    )
+    sgld = sl.SGLD(
+        loss,
+        step_size=0.1 / scale,
+        steps=100,
+        batch_size=10,
+        inverse_temperature=coldness / scale,
+    )
+    data = np.linspace(-0.5, 0.5, 100)
+    found = sl.measure_stability(
+        sgld, data, sl.replace_one(data, 0, 0.5), [1], runs=200, rng=0
+    )
+    assert found.method.startswith(method)
 
 
 def test_a_row_that_is_never_read_is_not_forced():

@@ -92,7 +92,7 @@ def estimate(estimators: list[Estimator], budget: Budget, workers: Workers) -> E
     if budget.precision and _shortfall(estimator, moments, budget.precision) > 1:
         raise RuntimeError(_missed(estimator, moments, budget.precision))
     if moments.count < estimator.fewest_runs:
-        notes.append(f"an interval takes at least runs={estimator.fewest_runs}")
+        notes.append(f"an interval needs runs={estimator.fewest_runs}")
     sampled, supported = ~estimator.untouched[:, None], _supported(estimator, moments)
     unbounded = np.array([-np.inf, np.inf, np.inf])[:, None, None]
     spread = np.where(

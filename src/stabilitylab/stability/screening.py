@@ -12,6 +12,9 @@ from .estimators.choice import as_measured, candidates, parse_times
 from .questions import Neighbours
 from .workers import Workers
 
+# A screen has no interval to keep safe, so it takes the method that many runs would.
+_AMPLE_RUNS = 1000
+
 
 def trains_many_at_once(algorithm: Any) -> bool:
     """Say whether runs advance together as arrays, so that hundreds are cheap."""
@@ -41,7 +44,7 @@ class Screen:
         row = differing_row(data, neighbour) or 0
         question = Neighbours(data, neighbour, row, test_points[None])
         times, _ = parse_times(self._run, None)
-        estimator = candidates(self._run, self.loss, question, times, self.runs)[0]
+        estimator = candidates(self._run, self.loss, question, times, _AMPLE_RUNS)[0]
         if self._runs is None:
             once = estimator.is_deterministic or repeated(estimator, 2) is not None
             self._runs = 1 if once else self.runs

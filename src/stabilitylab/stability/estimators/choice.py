@@ -115,10 +115,7 @@ def _for_descent(
     shared = [SharedDraws(*common, each) for each in couplings]
     found: list[Estimator] = [] if method == "direct" else [*shared]
     if method in ("auto", "forced"):
-        parts = when_forced[0] != "synchronous" and can_part(run)
-        law = _forcing(shared[0], runs, parts, insist=method == "forced")
-        if law is not None:
-            found = [ForcedDraw(*common, each, law) for each in when_forced]
+        found = [*_forced(shared[0], when_forced, runs, method == "forced")] or found
     if isinstance(question, FreshSample):
         direct = DirectDescents(run, loss, question, times, step_sizes, dim)
         if method == "direct" or (method == "auto" and direct.cost <= _DEAREST_DIRECT):
@@ -140,9 +137,12 @@ def _mirroring_may_help(run: Description, step_sizes: Array, dim: int) -> bool:
     return bool(step_sizes.max(initial=0) * (curvature + run.weight_decay) > 1)
 
 
-def _forcing(shared: SharedDraws, runs: int, parts: bool, insist: bool) -> Array | None:
-    """Return the law of the step to force, unless none can be or `shared` is enough."""
-    run, question, step_sizes = shared.run, shared.question, shared.step_sizes
+def _forced(
+    shared: SharedDraws, couplings: list[str], runs: int, insist: bool
+) -> list[ForcedDraw]:
+    """Return the forced draws, or none if there can be none or `shared` is enough."""
+    run, step_sizes, times = shared.run, shared.step_sizes, shared.times
+    parts = couplings[0] != "synchronous" and can_part(run)
     if shared.knows_its_steps and not parts:
         if insist:
             raise ValueError(
@@ -150,47 +150,46 @@ def _forcing(shared: SharedDraws, runs: int, parts: bool, insist: bool) -> Array
                 "example, but a full batch always does, and cyclic or given rows leave "
                 "nothing to chance: use method='shared'"
             )
-        return None
-    # Without a row, an epoch's later batches all change.
-    if (
-        isinstance(question, LeftOut)
-        and run.sampling != "fresh"
-        and not shared.full_batch
-    ):
-        return None
-    if shared.untouched.all():
-        return None
-    law, remembered = step_law(run, step_sizes, shared.times)
+        return []
+    if shared.shifts_its_epochs or shared.untouched.all():
+        return []
+    law, remembered = step_law(run, step_sizes, times)
+    if not (law := law * shared.may_read).any():
+        return []
+    common = (run, shared.loss, shared.question, times, step_sizes, shared.dim)
+    forced = [ForcedDraw(*common, each, law / law.sum()) for each in couplings]
+    if insist:
+        return forced
+    n = shared.question.n
+    enough = _sharing_is_enough(shared.batch_size / n, remembered, runs)
     if parts:
-        enough = _splits_are_common(question.n, remembered, runs)
-    else:
-        enough = _sharing_is_enough(shared.batch_size / question.n, remembered, runs)
-    if not (law := law * shared.may_read).any() or (enough and not insist):
-        return None
-    return law / law.sum()
+        enough = _passes_are_many(n, remembered, runs) or (
+            enough and _sharing_is_enough(forced[0].chance_a_step(), remembered, runs)
+        )
+    return [] if enough else forced
 
 
-def _splits_are_common(n: int, remembered: float, runs: int) -> bool:
-    """Say whether to leave it to chance that a pair reaches different wells.
+def _passes_are_many(n: int, remembered: float, runs: int) -> bool:
+    """Say whether enough pairs reach different wells, however small each push is.
 
     The changed row pushes a run by 1 / n of a step on average, whatever the batch size.
-    So sharing is cheaper than parting only in runs of several times n steps, and it is
-    safe only with several times n pairs.
+    So sharing is cheaper than parting in runs of several times n steps, and it is safe
+    with several times n pairs.
     """
     return remembered >= 4 * n and runs >= 8 * n
 
 
 def _sharing_is_enough(chance: float, remembered: float, runs: int) -> bool:
-    """Say whether to leave it to `chance` that a step reads the changed row.
+    """Say whether to leave it to `chance` that a step reads the changed row, or parts.
 
-    Sharing is cheaper than forcing if a run reads that row at least once within the
-    steps that it remembers. It is safe only if each single step, which may carry the
-    whole mean, reads the row in several of the runs.
+    Sharing is cheaper than forcing if that happens at least once within the steps that
+    a run remembers. It is safe only if it happens at each single step, which may carry
+    the whole mean, in several of the runs.
     """
-    reads_a_run = chance * remembered
-    if reads_a_run >= 8:
+    events_a_run = chance * remembered
+    if events_a_run >= 8:
         return chance * runs >= 3
-    return reads_a_run >= 1 and chance * min(runs, 1024) >= 8
+    return events_a_run >= 1 and chance * min(runs, 1024) >= 8
 
 
 def _copies(question: Question) -> int:

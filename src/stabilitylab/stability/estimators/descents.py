@@ -13,7 +13,7 @@ from ..._progress import report_unfinished
 from ...losses.base import BatchGradient
 from ...training.loop import descend, outputs
 from ...training.noise import Independent
-from ..questions import Layout, Neighbours, Rows
+from ..questions import Layout, LeftOut, Neighbours, Rows
 from .base import WORKING_FLOATS, Draws, Estimator, scores
 
 SUSPECT_GROWTH = 1e3
@@ -69,6 +69,12 @@ class Descents(Estimator):
         """Whether the steps that read the changed row are the same in every run."""
         in_order = self.run.sampling not in ("fresh", "shuffled")
         return self.full_batch or (in_order and self.question.fixed)
+
+    @property
+    def shifts_its_epochs(self) -> bool:
+        """Whether a row is left out of every epoch, which changes the later batches."""
+        in_epochs = self.run.sampling != "fresh" and not self.full_batch
+        return in_epochs and isinstance(self.question, LeftOut)
 
     @cached_property
     def may_read(self) -> NDArray[np.bool_]:

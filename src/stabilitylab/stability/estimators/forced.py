@@ -29,6 +29,7 @@ from .parting import Parting, can_part
 
 _MOST_STRATA = 16
 _RUNS_A_STRATUM = 3
+_GLANCE = 8  # The pairs, and the steps, that show how large a push is beside the noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,31 @@ class ForcedDraw(PairedDescents):
 
     def draw_at_once(self, runs: int, rng: np.random.Generator, first: int) -> Draws:
         """Return the weighted change in loss of each pair."""
+        draws, weights = self._unweighted(runs, rng, first)
+        return draws._replace(outcomes=weights.reshape(runs, 1, -1) * draws.outcomes)
+
+    def chance_a_step(self) -> float:
+        """Return about how often a step does by itself what this one forces.
+
+        That is k / n times the chance of parting, which the first steps show.
+        """
+        steps = np.flatnonzero(self.law)[:_GLANCE][-1] + 1
+        forcible = self.law[:steps] > 0
+        brief = replace(
+            self,
+            question=self.question.parts(self.pairs_at_once)[0],
+            times=np.array([steps]),
+            step_sizes=self.step_sizes[:steps],
+            law=forcible / forcible.sum(),
+            most_strata=1,
+        )
+        rng = np.random.default_rng(0)
+        _, weights = brief._unweighted(min(_GLANCE, brief.block), rng, 0)
+        return float(weights.mean() / steps)
+
+    def _unweighted(
+        self, runs: int, rng: np.random.Generator, first: int
+    ) -> tuple[Draws, Array]:
         question, run = self.question, self.run
         stratum = (first + np.arange(runs)) % self.strata
         levels, total = (stratum + rng.random(runs)) / self.strata, np.cumsum(self.law)
@@ -89,7 +115,7 @@ class ForcedDraw(PairedDescents):
         weights = chances / self.law[forced - 1]
         if isinstance(noise, Parting):
             weights *= noise.chances
-        return draws._replace(outcomes=weights.reshape(runs, 1, -1) * draws.outcomes)
+        return draws, weights
 
     def _rows(
         self, layout: Layout, forced: Rows, rng: np.random.Generator

@@ -50,7 +50,7 @@ class SharedDraws(PairedDescents):
         row is left out and the pairs cannot be parted, to see some of them split.
         """
         run, n = self.run, self.question.n
-        if isinstance(self.question, LeftOut) and may_split(run):
+        if self.shifts_its_epochs and may_split(run):
             return 4 * n
         even = contraction_rate(run) is not None and run.average in (True, False)
         if even or self.knows_its_steps:
