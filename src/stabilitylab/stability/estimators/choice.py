@@ -16,7 +16,7 @@ from .base import Estimator
 from .direct import DirectDescents, DirectFits
 from .fitting import Fits
 from .forced import ForcedDraw
-from .parting import can_part
+from .parting import can_part, will_part
 from .shared import SharedDraws, SharedSeed
 from .step_law import may_split, step_law
 
@@ -142,7 +142,7 @@ def _forced(
 ) -> list[ForcedDraw]:
     """Return the forced draws, or none if there can be none or `shared` is enough."""
     run, step_sizes, times = shared.run, shared.step_sizes, shared.times
-    parts = couplings[0] != "synchronous" and can_part(run)
+    parts = will_part(run, couplings[0])
     if shared.knows_its_steps and not parts:
         if insist:
             raise ValueError(

@@ -25,7 +25,7 @@ from ..questions import Layout, LeftOut, Rows
 from . import pairing
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents
-from .parting import Parting, can_part
+from .parting import Parting, will_part
 
 _MOST_STRATA = 16
 _RUNS_A_STRATUM = 3
@@ -108,7 +108,7 @@ class ForcedDraw(PairedDescents):
         layout = question.layout(runs, rng)
         gradient, batches, chances = self._rows(layout, forced, rng)
         noise = Reflection(rng) if self.coupling == "reflection" else Synchronous(rng)
-        if self.coupling != "synchronous" and can_part(run):
+        if will_part(run, self.coupling):
             noise = Parting(noise, forced, run.substeps)
             batches = noise.counting(batches)
         draws = self.changes(runs, layout, gradient, batches, noise, rng)
@@ -126,7 +126,7 @@ class ForcedDraw(PairedDescents):
         if not self.knows_its_steps:
             return gradient, *self._drawn(layout, forced, rng)
         if isinstance(question, LeftOut):
-            own, rival = (np.tile(side, (2, 1)) for side in pairing.left_out(layout, n))
+            own, rival = pairing.left_out(layout, n)
             gradient = pairing.all_but_one(run, layout.table)
             return gradient, pairing.switching(own, rival, forced), certain
         changed = question.changed_rows(len(forced), rng)
@@ -137,8 +137,7 @@ class ForcedDraw(PairedDescents):
             gradient = pairing.all_but_one(run, layout.table)
             rows = pairing.switching(n, n - 1, forced)
         else:
-            sides = np.split(pairing.full_batches(n, layout, changed), 2)
-            own, rival = (np.tile(side, (2, 1)) for side in sides)
+            own, rival = np.split(pairing.full_batches(n, layout, changed), 2)
             rows = pairing.switching(own, rival, forced)
         return gradient, rows, certain
 

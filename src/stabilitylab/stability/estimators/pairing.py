@@ -76,8 +76,7 @@ def full_batches(n: int, layout: Layout, changed: Rows) -> Rows:
 def switching(own: Any, rival: Any, forced: Rows) -> Iterator[Rows]:
     """Yield `own` for the runs that read their own example, and else `rival`."""
     for t in itertools.count(1):
-        reads_its_own = np.concatenate(_read(True, False, t, forced))
-        yield np.where(reads_its_own[:, None], own, rival)
+        yield np.concatenate(_read(own, rival, t, forced[:, None]))
 
 
 def all_but_one(run: Description, table: Array) -> BatchGradient:
@@ -135,7 +134,7 @@ def _shortened(batches: Iterator[Rows], n: int, k: int) -> Iterator[Rows]:
         yield from (order[:, first : first + k] for first in range(0, n - 1, k))
 
 
-def _read(own: int, rival: Any, t: Any, forced: Rows | None) -> tuple[Any, Any]:
+def _read(own: Any, rival: Any, t: Any, forced: Rows | None) -> tuple[Any, Any]:
     """Return what the first and the second run find in the changed row at step t."""
     if forced is None:
         return own, rival

@@ -32,6 +32,11 @@ def can_part(run: Description) -> bool:
     return run.has_full_noise and (run.rule is None or run.substeps == 1)
 
 
+def will_part(run: Description, coupling: str) -> bool:
+    """Say whether a forced draw with this coupling parts its pairs."""
+    return coupling != "synchronous" and can_part(run)
+
+
 def parted_heights(offsets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Draw from the excess of N(a, 1) over N(-a, 1), and return its mass too.
 
