@@ -4,7 +4,7 @@ import importlib
 import math
 import numbers
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,9 +14,9 @@ from .course.checks import Array as Array
 from .course.checks import Rng as Rng
 from .course.checks import generator as generator
 from .course.checks import integer as integer
-from .course.checks import is_real, plain
 from .course.checks import number as number
 from .course.checks import one_of as one_of
+from .course.checks import plain
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes that one result or one working array may take."""
@@ -24,6 +24,12 @@ MEMORY_LIMIT = 2_000_000_000
 
 class HypothesisError(ValueError):
     """The inputs are valid, but they fail a hypothesis of the theorem."""
+
+
+def require(holds: Any, message: str) -> None:
+    """Raise `HypothesisError` with `message` unless `holds` is true throughout."""
+    if not np.all(holds):
+        raise HypothesisError(message)
 
 
 @contextmanager
@@ -39,28 +45,58 @@ def within_floating_point(settings: str) -> Iterator[None]:
         ) from None
 
 
-def whole_numbers(
+def counts(
     name: str,
-    values: Any,
+    value: Any,
     *,
-    at_least: int,
-    at_most: int | None,
+    at_least: int = 1,
+    at_most: float = math.inf,
     infinite: bool = False,
-) -> np.ndarray:
-    """Return one whole number or a list of them; floats, if `infinite` allows inf."""
-    entries = np.asarray(values, dtype=object)
-    if entries.ndim > 1 or entries.size == 0:
+) -> Array:
+    """Return a whole number, or an array of them, as floats of the same shape."""
+    limits = f"from {at_least} to {at_most}"
+    if at_most == math.inf:
+        limits = f"of at least {at_least}"
+    others = ", math.inf, or an array of these" if infinite else " or an array of them"
+    wanted = f"{name} must be a whole number {limits}{others}"
+    try:
+        if np.asarray(value).dtype.kind not in "iufO":
+            raise TypeError
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(f"{wanted}, got {reprlib.repr(value)}") from None
+    whole = (array >= at_least) & (array <= at_most) & (array == np.floor(array))
+    valid = np.where(np.isposinf(array), infinite, whole)
+    if not valid.all():
+        culprit = repr(plain(value)) if array.ndim == 0 else f"{array[~valid][0]:.15g}"
+        raise ValueError(f"{wanted}, got {culprit}")
+    return array
+
+
+def listed_counts(name: str, value: Any, **limits: Any) -> Array:
+    """Return `counts`, if they are one number or a flat list of some."""
+    array = counts(name, value, **limits)
+    if array.ndim > 1 or array.size == 0:
         raise ValueError(
             f"{name} must be a non-empty list of whole numbers, "
-            f"got {reprlib.repr(values)}"
+            f"got {reprlib.repr(value)}"
         )
-    checked = [
-        math.inf
-        if infinite and is_real(entry) and entry == math.inf
-        else integer(f"each of {name}", entry, at_least=at_least, at_most=at_most)
-        for entry in entries.flat
-    ]
-    return np.array(checked, float if infinite else None).reshape(entries.shape)
+    return array
+
+
+def at_distances(name: str, function: Callable[[Any], Any], r: Array) -> Array:
+    """Evaluate a user's function of one distance, or of an array of them."""
+    with np.errstate(all="ignore"):
+        try:
+            return np.asarray(function(r.flatten()), dtype=float).reshape(r.shape)
+        except (TypeError, ValueError, DeprecationWarning):
+            pass
+        try:
+            return np.vectorize(function, otypes=[float])(r)
+        except (ArithmeticError, ValueError) as error:
+            raise ValueError(
+                f"{name} must give one number for every distance, got {error!r}"
+            ) from error
 
 
 def flag(name: str, value: Any) -> bool:

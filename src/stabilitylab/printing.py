@@ -1,5 +1,6 @@
 """A result in words: one outline, set as plain text or as HTML."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from html import escape
@@ -91,3 +92,12 @@ def as_table(
 def listed(words: Sequence[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def scientific(log10: float) -> str:
+    """Write ``10**log10`` to three figures, even beyond floating point."""
+    if abs(log10) < 300 or math.isinf(log10):
+        return f"{10**log10:.3g}"
+    exponent = math.floor(log10)
+    mantissa, carry = f"{10 ** (log10 - exponent):.2e}".split("e")
+    return f"{mantissa}e{exponent + int(carry):+d}"

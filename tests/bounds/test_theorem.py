@@ -9,7 +9,7 @@ import pytest
 import stabilitylab as sl
 from stabilitylab import losses
 from stabilitylab.bounds import Bound, Theorem, applicable, bounded_differences
-from stabilitylab.bounds.catalogue import THEOREMS
+from stabilitylab.bounds.catalogue import our_theorems
 from stabilitylab.bounds.theorem import ERROR, GAP, QUANTITIES, STABILITY
 from stabilitylab.training import description
 
@@ -34,7 +34,7 @@ def holding(algorithm, loss=SCORE):
 
 
 def test_every_theorem_holds_somewhere_and_refuses_an_invented_setting(monkeypatch):
-    every = {theorem.name for theorem in THEOREMS}
+    every = {theorem.name for theorem in our_theorems()}
     assert set().union(*map(holding, OURS), holding(SGLD, None)) == every
     monkeypatch.setitem(description.SETTINGS, "dropout", ("dropout", lambda it: True))
     assert not set().union(*map(holding, OURS), holding(SGLD, None))
@@ -92,7 +92,7 @@ def test_sgld_without_noise_is_also_sgd():
 
 
 def test_only_stability_is_given_unless_more_is_asked_for():
-    quantities = {theorem.name: theorem.quantity for theorem in THEOREMS}
+    quantities = {theorem.name: theorem.quantity for theorem in our_theorems()}
     assert {quantities[name] for name in applicable(SGD, DATA)} == {STABILITY}
     assert list(applicable(SGD, DATA, quantity=[ERROR, GAP])) == [
         "Rademacher",

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._checks import Rng
 from ._bound import Bound
 from .case import Case
-from .catalogue import THEOREMS
+from .catalogue import our_theorems
 from .theorem import QUANTITIES, STABILITY, Theorem, names
 
 
@@ -70,7 +70,7 @@ def applicable(
     ['Rademacher']
     """
     asked = names("quantity", quantity, QUANTITIES)
-    ours = [theorem for theorem in THEOREMS if theorem.quantity in asked]
+    ours = [theorem for theorem in our_theorems() if theorem.quantity in asked]
     consulted = [*ours, *_checked(theorems)]
     case = Case.of(
         algorithm, data, loss, failure_probability=failure_probability, rng=rng
@@ -81,7 +81,7 @@ def applicable(
 def _checked(theorems: Any) -> list[Theorem]:
     """Return a user's theorems, each of which needs a name of its own."""
     listed = list(theorems) if np.iterable(theorems) else [theorems]
-    taken = {theorem.name for theorem in THEOREMS}
+    taken = {theorem.name for theorem in our_theorems()}
     for theorem in listed:
         if not isinstance(theorem, Theorem):
             raise ValueError(

@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._checks import counts, require
+from ..arithmetic import log
 from ..losses import Hinge, Logistic, Sigmoid, Squared, ZeroOne
 from ..losses.base import has_formulas_of
-from ._bound import Bound, broadcast, counts, log, require
-from ._inputs import constant, log_confidence, log_stability
+from ._bound import Bound
+from ._inputs import broadcast, constant, log_confidence, log_stability
 from .case import Case
 from .theorem import ERROR, Theorem
 

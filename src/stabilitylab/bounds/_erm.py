@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import finite_array, number
-from ._bound import Bound, counts, log, require
+from .._checks import counts, finite_array, number, require
+from ..arithmetic import log
+from ._bound import Bound
 from ._hypotheses import rescored
 from ._inputs import constant
 from .case import Case

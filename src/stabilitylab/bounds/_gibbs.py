@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from .._checks import number
+from ..arithmetic import log
 from ..course.gibbs_stability import stability_bound
-from ._bound import Bound, log
+from ._bound import Bound
 from ._hypotheses import rescored
 from ._inputs import constant
 from .case import Case

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from .._checks import Array, finite_array
-from ._bound import Bound, broadcast, counts
-from ._inputs import error_rates, log_confidence
+from .._checks import Array, counts, finite_array
+from ..arithmetic import last_true
+from ._bound import Bound
+from ._inputs import broadcast, error_rates, log_confidence
 
 
 def heat(
@@ -60,16 +61,9 @@ def heat(
         n=counts("n", n),
     )
     budget = (energy + np.log(2 * np.sqrt(n)) + log_confidence(failure_probability)) / n
-    bound = np.where(budget > 0, _invert_kl(error, budget), error)
-    return Bound.from_value(bound, "Heat")
 
+    def exceeds(e: Array) -> Array:
+        return rel_entr(error, e) + rel_entr(1 - error, 1 - e) > budget
 
-def _invert_kl(error: Array, budget: Array) -> Array:
-    """Return the upper end of a bisection for kl(error || e) = budget."""
-    low, high = error, np.ones(error.shape)
-    for _ in range(100):
-        middle = (low + high) / 2
-        kl = rel_entr(error, middle) + rel_entr(1 - error, 1 - middle)
-        within = kl <= budget
-        low, high = np.where(within, middle, low), np.where(within, high, middle)
-    return high
+    bound = last_true(exceeds, np.ones(error.shape), error)
+    return Bound.from_value(np.where(budget > 0, bound, error), "Heat")

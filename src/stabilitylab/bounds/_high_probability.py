@@ -5,8 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._bound import Bound, broadcast, counts, log
-from ._inputs import constant, log_confidence, log_stability
+from .._checks import counts
+from ..arithmetic import log
+from ._bound import Bound
+from ._inputs import broadcast, constant, log_confidence, log_stability
 
 
 def high_probability(

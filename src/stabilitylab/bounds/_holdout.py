@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import beta
 
-from .._checks import number
-from ._bound import Bound, broadcast, counts
+from .._checks import counts, number
+from ._bound import Bound
+from ._inputs import broadcast
 
 
 def holdout(*, errors: ArrayLike, n: ArrayLike, failure_probability: float) -> Bound:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._bound import Bound, HypothesisError, log, log_product, require
+from .._checks import HypothesisError, require
+from ..arithmetic import log, log_product
+from ._bound import Bound
 from ._inputs import noise_spectrum
 from .case import Case
 

@@ -1,4 +1,4 @@
-"""Checks of the inputs that several formulas share."""
+"""Checks of the arguments that several formulas share."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,9 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, covariance_matrix, finite_array, number, require_fits
+from .._checks import (
+    Array,
+    HypothesisError,
+    counts,
+    covariance_matrix,
+    finite_array,
+    number,
+    require,
+    require_fits,
+)
 from ..training.noise import spectrum
-from ._bound import Bound, HypothesisError, require
+from ._bound import Bound
 
 Schedule = float | Sequence[float] | Array | Callable[[int], float]
 
@@ -27,6 +36,37 @@ def constant(name: str, value: Any) -> float:
     """Check a constant of the loss. `None`, for a loss without one, fails a theorem."""
     require(value is not None, f"needs {MEANINGS[name]}, but {name} is None")
     return number(name, value, at_least=0)
+
+
+def sizes_and_steps(n: Any, steps: Any) -> tuple[Array, Array]:
+    """Check `n` (from 1) and `steps` (from 0, or inf), and broadcast them together."""
+    n = counts("n", n)
+    steps = counts("steps", steps, at_least=0, infinite=True)
+    n, steps = broadcast(n=n, steps=steps)
+    return n, steps
+
+
+def broadcast(**arrays: Any) -> list[Array]:
+    """Give the named arguments one shape, or say which shapes disagree."""
+    try:
+        return list(np.broadcast_arrays(*arrays.values()))
+    except ValueError:
+        shapes = " and ".join(str(np.shape(array)) for array in arrays.values())
+        raise ValueError(
+            f"{' and '.join(arrays)} must broadcast together, got shapes {shapes}"
+        ) from None
+
+
+def check_batch_size(batch_size: Any, n: Array) -> Array:
+    """Return the batch size for each `n`; `None` is the full batch."""
+    if batch_size is None:
+        return n
+    size = counts("batch_size", batch_size)
+    if size.ndim > 0:
+        raise ValueError(f"batch_size must be one number or None, got {batch_size!r}")
+    if np.any(size > n):
+        raise ValueError(f"batch_size must be at most n = {n.min():g}, got {size:g}")
+    return np.broadcast_to(size, n.shape)
 
 
 def log_confidence(failure_probability: Any) -> float:
@@ -126,11 +166,6 @@ def per_step(
     if (values < 0).any():
         raise ValueError(f"{name} must be at least 0, got {values.min():g}")
     return values[:last]
-
-
-def step_sizes(step_size: Schedule, steps: Array) -> Array:
-    """Return a constant step as a 0-D array, or a schedule up to max(steps)."""
-    return per_step("step_size", step_size, steps)
 
 
 def running_total(terms: Array, steps: Array) -> Array:

@@ -9,26 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erf, ndtr, ndtri
 
-from .._checks import Array, number
-from ._bound import (
-    Bound,
-    HypothesisError,
-    broadcast,
-    check_batch_size,
-    log,
-    log_product,
-    log_saturation,
-    require,
-    sizes_and_steps,
-)
+from .._checks import Array, HypothesisError, number, require
+from ..arithmetic import last_true, log, log_product, log_saturation
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, bounded_difference, coldest_direction
 from ._inputs import (
     Schedule,
+    broadcast,
+    check_batch_size,
     constant,
     error_rates,
     noise_levels,
+    per_step,
     require_single,
-    step_sizes,
+    sizes_and_steps,
 )
 from ._privacy import Releases
 from .case import Case
@@ -181,7 +175,7 @@ def noisy_gradient(
     difference = constant("gradient_difference", gradient_difference)
     n, steps = sizes_and_steps(n, steps)
     batch = check_batch_size(batch_size, n)
-    log_exposure = log(step_sizes(step_size, steps)) - math.log(2)
+    log_exposure = log(per_step("step_size", step_size, steps)) - math.log(2)
     log_exposure = log_exposure + log(noise_levels(inverse_temperature, steps))
 
     log_shift, log_distance = np.empty(n.shape), np.empty(n.shape)
@@ -245,7 +239,7 @@ def noise_for_stability(
     """
     target = number("target", target, above=0)
     require_single(n=n, steps=steps)
-    sizes = step_sizes(step_size, sizes_and_steps(n, steps)[1])
+    sizes = per_step("step_size", step_size, sizes_and_steps(n, steps)[1])
 
     def bound(log_beta: float) -> float:
         return noisy_gradient(
@@ -258,18 +252,14 @@ def noise_for_stability(
             loss_range=loss_range,
         ).value
 
-    passes, fails = -700.0, 700.0
-    if bound(fails) <= target:
+    if bound(700) <= target:
         return math.inf
-    if bound(passes) > target:
+    if (least := bound(-700)) > target:
         raise ValueError(
-            f"target must be at least {bound(passes):.3g}, the bound for steps = "
-            f"{steps} with any amount of noise, got {target:g}"
+            f"target must be at least {least:.3g}, the bound for steps = {steps} with "
+            f"any amount of noise, got {target:g}"
         )
-    while fails - passes > 1e-10:
-        middle = (passes + fails) / 2
-        passes, fails = (middle, fails) if bound(middle) <= target else (passes, middle)
-    return math.exp(passes)
+    return math.exp(last_true(lambda log_beta: bound(log_beta) <= target, -700, 700))
 
 
 def _log_total(log_terms: Array, steps: Array) -> Array:

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import number
+from .._checks import counts, number, require
+from ..arithmetic import log
 from ..losses import Hinge, Logistic, Sigmoid
 from ..losses.base import has_formulas_of
-from ._bound import Bound, counts, log, require
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, rescored
 from ._inputs import constant, require_short_for_decay
 from .case import Case

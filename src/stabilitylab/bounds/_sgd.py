@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import binom
 
-from .._checks import Array, integer, masses, number
+from .._checks import Array, integer, masses, number, require
+from ..arithmetic import geometric_sum, log, log_product
 from ..course.sgd_contraction import accumulate
-from ._bound import Bound, log, log_product, require, sizes_and_steps
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, rescored
-from ._inputs import Schedule, constant, running_total, step_sizes
+from ._inputs import Schedule, constant, per_step, running_total, sizes_and_steps
 from .case import Case
 from .theorem import STABILITY, Theorem
 
@@ -90,7 +91,7 @@ def sgd(
             f"got {convexity:g}"
         )
     n, steps = sizes_and_steps(n, steps)
-    sizes = step_sizes(step_size, steps)
+    sizes = per_step("step_size", step_size, steps)
     _require_short(sizes.max(initial=0), smoothness + decay, substeps)
 
     curvature = convexity + decay
@@ -194,11 +195,9 @@ def _recursion(sizes: Array, curvature: float) -> Array:
 
 def _remembered(size: Array, curvature: float, steps: Array) -> Array:
     """Return b_T in those units for equal steps, in closed form."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        shrink = np.minimum(size * curvature, 1)
-        forgotten = -np.expm1(steps * np.log1p(-shrink))
-        time = np.where(shrink > 1e-300, forgotten / curvature, size * steps)
-    return np.where((steps == 0) | (size == 0), 0.0, time)
+    with np.errstate(invalid="ignore"):  # No step, taken for ever, moves nothing.
+        time = size * geometric_sum(np.minimum(size * curvature, 1), steps)
+    return np.where(size > 0, time, 0.0)
 
 
 def _mean_remembered(size: Array, curvature: float, steps: Array) -> Array:

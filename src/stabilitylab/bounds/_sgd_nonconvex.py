@@ -7,10 +7,18 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, number
-from ._bound import Bound, check_batch_size, log, log_product, require, sizes_and_steps
+from .._checks import Array, number, require
+from ..arithmetic import log, log_product
+from ._bound import Bound
 from ._hypotheses import bounded_difference, require_last_iterate
-from ._inputs import Schedule, constant, require_short_for_decay, step_sizes
+from ._inputs import (
+    Schedule,
+    check_batch_size,
+    constant,
+    per_step,
+    require_short_for_decay,
+    sizes_and_steps,
+)
 from .case import Case
 from .theorem import STABILITY, Theorem
 
@@ -110,7 +118,7 @@ def sgd_nonconvex(
     )
     n, steps = sizes_and_steps(n, steps)
     batch = check_batch_size(batch_size, n)
-    sizes = step_sizes(step_size, steps)
+    sizes = per_step("step_size", step_size, steps)
     require(steps < math.inf, "needs a finite number of steps, but steps is inf")
     require_short_for_decay(sizes.max(initial=0), decay)
 

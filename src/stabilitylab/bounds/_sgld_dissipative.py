@@ -7,19 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import integer, number
+from .._checks import integer, number, require, within_floating_point
+from ..arithmetic import log, log_memory
 from ..contraction.dissipative import dissipative_constants
-from ._bound import (
-    Bound,
-    check_batch_size,
-    log,
-    log_memory,
-    require,
-    sizes_and_steps,
-    within_floating_point,
-)
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, initial_norm, langevin_run
-from ._inputs import constant, noise_level
+from ._inputs import check_batch_size, constant, noise_level, sizes_and_steps
 from .case import Case
 from .theorem import STABILITY, Theorem
 

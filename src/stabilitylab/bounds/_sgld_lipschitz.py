@@ -7,20 +7,18 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, integer, number
+from .._checks import Array, integer, number, require, within_floating_point
+from ..arithmetic import log, log_memory, log_product
 from ..contraction.lipschitz import LipschitzConstants, lipschitz_constants
-from ._bound import (
-    Bound,
-    check_batch_size,
-    log,
-    log_memory,
-    log_product,
-    require,
-    sizes_and_steps,
-    within_floating_point,
-)
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, initial_norm, langevin_run, rescored
-from ._inputs import constant, noise_level, noise_spectrum
+from ._inputs import (
+    check_batch_size,
+    constant,
+    noise_level,
+    noise_spectrum,
+    sizes_and_steps,
+)
 from .case import Case
 from .theorem import STABILITY, Theorem
 

@@ -7,9 +7,18 @@ from functools import partial
 from numpy.typing import ArrayLike
 from scipy.special import erf
 
-from ._bound import Bound, log, log_product, require, sizes_and_steps
+from .._checks import require
+from ..arithmetic import log, log_product
+from ._bound import Bound
 from ._hypotheses import CLASSICAL, coldest_direction
-from ._inputs import Schedule, constant, noise_level, running_total, step_sizes
+from ._inputs import (
+    Schedule,
+    constant,
+    noise_level,
+    per_step,
+    running_total,
+    sizes_and_steps,
+)
 from .case import Case
 from .theorem import STABILITY, Theorem
 
@@ -81,7 +90,7 @@ def ula(
     difference = constant("gradient_difference", gradient_difference)
     beta = noise_level(inverse_temperature)
     n, steps = sizes_and_steps(n, steps)
-    sizes = step_sizes(step_size, steps)
+    sizes = per_step("step_size", step_size, steps)
 
     if sizes.ndim == 0:
         log_time = log_product(log(sizes), log(steps))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Rng, generator, number, one_of
+from .._checks import Array, HypothesisError, Rng, generator, number, one_of, require
 from ..data import samples_for
 from ..domains import Ball, Domain
 from ..losses import BaseLoss, Constants, Loss
@@ -17,7 +17,6 @@ from ..losses.scoring import check_algorithm, losses_of, scoring_loss
 from ..tables import copy_of
 from ..training.description import Description, describe
 from ..training.seeding import own_stream, seeded_globals
-from ._bound import HypothesisError, require
 from ._inputs import MEANINGS
 
 

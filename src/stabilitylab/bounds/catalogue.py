@@ -1,35 +1,28 @@
-"""Our theorems, in the order in which `applicable` gives them."""
+"""Our theorems: every `Theorem` that a module of this package defines."""
 
-from . import (
-    _bounded_differences,
-    _erm,
-    _gibbs,
-    _noisy_gradient,
-    _rademacher,
-    _sgd,
-    _sgd_nonconvex,
-    _sgld_dissipative,
-    _sgld_lipschitz,
-    _ula,
-)
-from ._certificate import theorem as _certificate
+from functools import cache
+from importlib import import_module
+from pkgutil import walk_packages
 
-_STABILITY = (
-    _erm.THEOREM,
-    _sgd.THEOREM,
-    _gibbs.THEOREM,
-    _gibbs.SHARPENED,
-    _sgd.WITH_NOISE,
-    _ula.THEOREM,
-    _ula.SHARPENED,
-    _sgld_lipschitz.THEOREM,
-    _sgld_lipschitz.SHARPENED,
-    _sgld_dissipative.THEOREM,
-    _sgld_dissipative.SHARPENED,
-    _certificate.THEOREM,
-    _sgd_nonconvex.THEOREM,
-    _sgd_nonconvex.SHARPENED,
-    _noisy_gradient.THEOREM,
-)
+from .. import bounds
+from ._bounded_differences import built_on
+from .theorem import ALGORITHMS, QUANTITIES, STABILITY, Theorem
 
-THEOREMS = (*_STABILITY, _rademacher.THEOREM, _bounded_differences.built_on(_STABILITY))
+
+@cache
+def our_theorems() -> tuple[Theorem, ...]:
+    """Return them in order of quantity, then of algorithm, then of name."""
+    found = {
+        each
+        for module in walk_packages(bounds.__path__, f"{bounds.__name__}.")
+        for each in vars(import_module(module.name)).values()
+        if isinstance(each, Theorem)
+    }
+
+    found.add(built_on([each for each in found if each.quantity == STABILITY]))
+    return tuple(sorted(found, key=_place))
+
+
+def _place(theorem: Theorem) -> tuple[int, int, str]:
+    algorithm = ALGORITHMS.index([*theorem.algorithms][-1])
+    return QUANTITIES.index(theorem.quantity), algorithm, theorem.name

@@ -7,19 +7,38 @@ from typing import Any
 
 import numpy as np
 
+from .._checks import HypothesisError as HypothesisError
 from .._checks import number, one_of, store
 from ..training.description import Description
-from ._bound import Bound, HypothesisError
+from ._bound import Bound
 from .case import Case
-from .refusals import OtherAlgorithm, Refusal
 
 STABILITY = "uniform stability"
 GAP = "expected gap"
 ERROR = "error of one model"
 QUANTITIES = (STABILITY, GAP, ERROR)
 
-_ALGORITHMS = ("ERM", "Gibbs", "SGD", "SGLD", "other")
+ALGORITHMS = ("ERM", "Gibbs", "SGD", "SGLD", "other")
 _BY_KIND = {"minimiser": "ERM", "gibbs": "Gibbs", "learner": "other"}
+
+
+class Refusal(str):
+    """A hypothesis that fails, in the words of the theorem that checked it."""
+
+
+class OtherAlgorithm(Refusal):
+    """The theorem is about the algorithms `covered`, and was asked about `given`."""
+
+    covered: tuple[str, ...]
+    given: str
+
+    @classmethod
+    def of(cls, covered: Collection[str], given: str) -> "OtherAlgorithm":
+        """Return the refusal, in words."""
+        names = ["outside learners" if each == "other" else each for each in covered]
+        refusal = cls(f"covers {' or '.join(names)}, not {given}")
+        refusal.covered, refusal.given = tuple(covered), given
+        return refusal
 
 
 @dataclass(frozen=True)
@@ -85,12 +104,12 @@ class Theorem:
                 f"bound must be a function of a Case, got {reprlib.repr(self.bound)}"
             )
         one_of("quantity", self.quantity, QUANTITIES)
-        listed = names("algorithms", self.algorithms, _ALGORITHMS)
+        listed = names("algorithms", self.algorithms, ALGORITHMS)
         if not listed:
-            raise ValueError(f"algorithms must list some of {_ALGORITHMS}, got none")
+            raise ValueError(f"algorithms must list some of {ALGORITHMS}, got none")
         store(
             self,
-            algorithms=tuple(each for each in _ALGORITHMS if each in listed),
+            algorithms=tuple(each for each in ALGORITHMS if each in listed),
             supports=names("supports", self.supports),
         )
 

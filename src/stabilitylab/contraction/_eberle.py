@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, number, within_floating_point
+from .._checks import Array, at_distances, number, within_floating_point
+from ..arithmetic import last_true
 from ._concave import Concave, Function, antiderivative, as_distances, concave
 
 _PER_DECADE = 1000
@@ -156,7 +157,7 @@ def _radii(curvature: Callable[[Any], Any], beta: float) -> tuple[float, float]:
     inner = 0.0
     if least_beyond[0] < 0:
         last = np.flatnonzero(values < 0)[-1]
-        inner = _first(lambda r: at(r) >= 0, _SCAN[last], _SCAN[last + 1])
+        inner = float(last_true(lambda r: at(r) >= 0, _SCAN[last + 1], _SCAN[last]))
 
     # Infinite curvature is allowed, and harmless once it is capped.
     strength = np.clip(least_beyond, 0, 1e200) * _SCAN * (_SCAN - inner)
@@ -166,27 +167,15 @@ def _radii(curvature: Callable[[Any], Any], beta: float) -> tuple[float, float]:
             f"curvature and inverse_temperature = {beta:g} must put R1 between 1e-12 "
             "and 1e12; rescale the weights"
         )
-    return inner, _first(
-        lambda r: min(at(r), least_beyond[index]) * r * (r - inner) >= 8 / beta,
-        max(_SCAN[index - 1], inner),
-        _SCAN[index],
-    )
 
+    def attracts(r: float) -> bool:
+        return min(at(r), least_beyond[index]) * r * (r - inner) >= 8 / beta
 
-def _first(holds: Callable[[float], Any], low: float, high: float) -> float:
-    """Return the point from which `holds` is true, erring on the side where it is."""
-    while low < (middle := (low + high) / 2) < high:
-        low, high = (low, middle) if holds(middle) else (middle, high)
-    return float(high)
+    return inner, float(last_true(attracts, _SCAN[index], max(_SCAN[index - 1], inner)))
 
 
 def _read(curvature: Callable[[Any], Any], r: Array) -> Array:
-    """Evaluate a user's profile, whether or not it accepts arrays."""
-    with np.errstate(all="ignore"):
-        try:
-            values = np.asarray(curvature(r.ravel()), dtype=float).reshape(r.shape)
-        except (TypeError, ValueError):
-            values = np.vectorize(curvature, otypes=[float])(r)
+    values = at_distances("curvature", curvature, r)
     bad = np.isnan(values) | np.isneginf(values)
     if bad.any():
         raise ValueError(

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..bounds import Bound
-from ..bounds.formatting import scientific
 from ..bounds.theorem import ERROR, GAP, STABILITY
+from ..printing import scientific
 from ..report import Report
 from ..stability import Estimate
 from ._style import COLORS, figure

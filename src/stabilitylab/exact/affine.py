@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
-from ..bounds.series import geometric_sum
+from ..arithmetic import geometric_sum
 from ..losses import Linear, Quadratic
 from ..losses.base import has_formulas_of
 from ..training.description import Description

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from .._checks import Array, finite_array, integer, number, require_fits
-from ..bounds.series import geometric_sum
+from ..arithmetic import geometric_sum
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from ..bounds import Bound, Case, Theorem, applicable
-from ..bounds.catalogue import THEOREMS
-from ..bounds.refusals import OtherAlgorithm
-from ..bounds.theorem import ERROR, QUANTITIES
+from ..bounds.catalogue import our_theorems
+from ..bounds.theorem import ERROR, QUANTITIES, OtherAlgorithm
 from ..losses import BaseLoss, Loss
 from ..losses.scoring import losses_of
 from ..refutation import ConstantCheck
@@ -41,7 +40,7 @@ class Consultation:
     def verdicts(self, found: Measurements, checks: Checks) -> dict[str, Verdict]:
         """Return each theorem's verdict, given the checks of each loss's constants."""
         outcomes, verdicts = self._without_refuted(checks), {}
-        for theorem in (*THEOREMS, HEAT, *self.own):
+        for theorem in (*our_theorems(), HEAT, *self.own):
             name, quantity = theorem.name, theorem.quantity
             if reason := self._contradiction(theorem, found):
                 verdict = Verdict(
@@ -55,7 +54,7 @@ class Consultation:
             verdicts[name] = replace(verdict, concerns_others=elsewhere)
 
         # Bounded differences starts from the least of our bounds on stability.
-        ours = [verdicts[theorem.name] for theorem in THEOREMS]
+        ours = [verdicts[theorem.name] for theorem in our_theorems()]
         if any(each.status == "contradicted" for each in ours):
             reason = "it rests on a contradicted bound"
             for each in ours:

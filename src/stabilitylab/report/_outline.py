@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..bounds.formatting import scientific
-from ..printing import Line, Section
+from ..printing import Line, Section, scientific
 from ..refits import Pool
 from ..refutation import ConstantCheck
 from ..stability import Estimate

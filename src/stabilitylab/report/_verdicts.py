@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from scipy.special import stdtrit
 
 from ..bounds import Bound
-from ..bounds.formatting import scientific
 from ..bounds.theorem import ERROR, GAP, STABILITY
+from ..printing import scientific
 from ..stability import Estimate
 
 # A bound can be attained, so the edge of a 95% interval would often cry wolf.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Rng, integer, require_fits, whole_numbers
+from .._checks import Rng, integer, listed_counts, require_fits
 from ..data import differing_row, samples_for
 from ..losses.scoring import scoring_loss
 from ._estimate import Estimate
@@ -288,7 +288,7 @@ def measure_leave_one_out(
     n = integer("the number of rows of data", len(data), at_least=2)
     chosen = np.arange(n)
     if rows is not None:
-        chosen = whole_numbers("rows", rows, at_least=-n, at_most=n - 1) % n
+        chosen = listed_counts("rows", rows, at_least=-n, at_most=n - 1).astype(int) % n
     loss, run = scoring_loss(algorithm, loss, data), as_measured(algorithm)
     times, order = parse_times(run, at)
     question = LeftOut(data, np.atleast_1d(chosen))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, integer, masses, require_fits, whole_numbers
+from .._checks import Array, integer, listed_counts, masses, require_fits
 
 _GROUP_FLOATS = 2**17  # The batches of one step then fit in a processor's cache.
 _FEWEST_RUNS = 32  # With fewer in a group, Python's own time outweighs the cache.
@@ -21,7 +21,7 @@ def times(steps: int, every: int) -> np.ndarray:
 
 
 def parse_at(
-    at: Any, steps: int, *, most: int | None, infinite: bool = False
+    at: Any, steps: int, *, most: float, infinite: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct step counts in order, and where each of `at` is in them.
 
@@ -29,7 +29,8 @@ def parse_at(
     counts are floats.
     """
     asked = steps if at is None else at
-    wanted = whole_numbers("at", asked, at_least=0, at_most=most, infinite=infinite)
+    wanted = listed_counts("at", asked, at_least=0, at_most=most, infinite=infinite)
+    wanted = wanted if infinite else wanted.astype(int)
     distinct = np.unique(wanted)
     return distinct, np.asarray(np.searchsorted(distinct, wanted))
 

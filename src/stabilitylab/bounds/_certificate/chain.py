@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from ..._checks import Array
-from .._bound import require
-from ..series import geometric_sum
+from ..._checks import Array, at_distances, require
+from ...arithmetic import geometric_sum
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,13 @@ class Chain:
         change = np.minimum(self.smoothness * distance, self.gradient_range)
         if self.gradient_modulus is None:
             return change
-        return np.minimum(change, _evaluate(self.gradient_modulus, distance))
+        given = at_distances("gradient_modulus", self.gradient_modulus, distance)
+        if (invalid := ~(given >= 0)).any():
+            raise ValueError(
+                "gradient_modulus must return numbers of at least 0, got "
+                f"{given[invalid][0]} at r = {distance[invalid][0]:.3g}"
+            )
+        return np.minimum(change, given)
 
     def stretch(self, distance: Array) -> Array:
         """Return the largest distance after a gradient step on a shared batch."""
@@ -103,31 +108,3 @@ class Chain:
                 line = self.step_size * (force + offset) * geometric_sum(-growth, steps)
             distance = np.minimum(distance, line)
         return distance
-
-
-@np.errstate(over="ignore", divide="ignore", invalid="ignore")
-def _evaluate(modulus: Callable[[Any], Any], distance: Array) -> Array:
-    """Call a user's modulus, which may take arrays or only single numbers."""
-    try:
-        values = np.asarray(modulus(distance.copy()), dtype=float)
-    except (TypeError, ValueError, DeprecationWarning):
-        values = np.empty(0)
-    if values.shape != distance.shape:
-        try:
-            values = np.array([modulus(float(r)) for r in distance], dtype=float)
-        except (ArithmeticError, ValueError) as error:
-            raise ValueError(
-                f"gradient_modulus must accept every distance from 0, got {error!r}"
-            ) from error
-    if values.shape != distance.shape:
-        raise ValueError(
-            "gradient_modulus must return one number for each distance, got shape "
-            f"{values.shape[1:]} for one distance"
-        )
-    invalid = ~(values >= 0)
-    if invalid.any():
-        raise ValueError(
-            "gradient_modulus must return numbers of at least 0, got "
-            f"{values[invalid][0]} at r = {distance[invalid][0]:.3g}"
-        )
-    return values

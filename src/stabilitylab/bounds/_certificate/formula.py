@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.special import erf
 
-from ..._checks import Array, number
-from .._bound import (
-    Bound,
+from ..._checks import Array, number, require, within_floating_point
+from .._bound import Bound
+from .._inputs import (
+    Schedule,
     check_batch_size,
-    require,
+    per_step,
+    running_total,
     sizes_and_steps,
-    within_floating_point,
 )
-from .._inputs import Schedule, running_total, step_sizes
 from .chain import Chain
 from .grid import discretise
 from .schedule import noiseless_distances, scheduled_costs
@@ -161,7 +161,7 @@ def certificate(
         "inverse_temperature", inverse_temperature, above=0, infinite=True
     )
     sizes, times = sizes_and_steps(n, steps)
-    schedule = step_sizes(step_size, times)
+    schedule = per_step("step_size", step_size, times)
     if schedule.ndim == 0:
         number("step_size", step_size, above=0)
     longest = float(schedule.max(initial=0))

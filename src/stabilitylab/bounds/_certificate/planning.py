@@ -1,6 +1,7 @@
 """Run the certificate backwards, to find a setting that guarantees a target."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -56,13 +57,8 @@ def least_sample_size(target: float, **settings: Any) -> int:
     _require_reachable(target, bound(_LARGEST_SAMPLE), f"n = {_LARGEST_SAMPLE:.0e}")
 
     passes, fails = _narrow(lambda n: bound(n).value, target, _LARGEST_SAMPLE, least)
-    while passes - fails > 1:
-        middle = (passes + fails) // 2
-        if bound(middle).value <= target:
-            passes = middle
-        else:
-            fails = middle
-    return int(passes)
+    between = range(fails, passes)
+    return fails + bisect_left(between, True, key=lambda n: bound(n).value <= target)
 
 
 def largest_inverse_temperature(target: float, **settings: Any) -> float:
