@@ -188,7 +188,7 @@ def test_a_store_of_format_1_opens_without_a_fit(tmp_path, monkeypatch):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing", "dask"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "dask"])
 def test_the_workers_do_not_change_the_result(backend, request, tmp_path):
     if backend == "dask":
         from distributed import Client

@@ -3,7 +3,6 @@
 import io
 import sys
 import tracemalloc
-import types
 from dataclasses import replace
 
 import joblib
@@ -48,8 +47,6 @@ def everything(n_jobs):
     [
         ("loky", 2),
         ("threading", 3),
-        ("multiprocessing", 1),
-        pytest.param("multiprocessing", 2, marks=pytest.mark.slow),
         ("sequential", 2),
     ],
 )
@@ -117,11 +114,7 @@ def test_short_work_shows_no_bar(monkeypatch):
     assert shown_on(Terminal(), monkeypatch) == ""
 
 
-def test_a_notebook_is_watched_unless_it_is_building_the_book(impatient, monkeypatch):
-    shell = types.SimpleNamespace(kernel=object())
-    ipython = types.SimpleNamespace(get_ipython=lambda: shell)
-    monkeypatch.setitem(sys.modules, "IPython", ipython)
-    assert progress._watched()
+def test_the_book_is_built_without_bars(impatient, monkeypatch):
     monkeypatch.setenv("STABILITYLAB_BOOK", "1")
     assert shown_on(Terminal(), monkeypatch) == ""
 

@@ -113,9 +113,8 @@ def sgd_nonconvex(
     decay = number("weight_decay", weight_decay, at_least=0)
     if gradient_difference is None:
         gradient_difference = 2 * lipschitz
-    log_push = log(lipschitz) + log(
-        constant("gradient_difference", gradient_difference)
-    )
+    difference = constant("gradient_difference", gradient_difference)
+    log_push = log(lipschitz) + log(difference)
     n, steps = sizes_and_steps(n, steps)
     batch = check_batch_size(batch_size, n)
     sizes = per_step("step_size", step_size, steps)

@@ -17,6 +17,7 @@ from .._checks import (
 from ..data import as_sample
 from ..domains import Ball
 from ..losses.base import BaseLoss, check_loss
+from ..losses.gradient_check import check_gradient
 from ..refutation import Probes, Refuter, Rows, unit
 
 
@@ -112,10 +113,9 @@ def check_dissipativity(
 
     rows = np.arange(count) % len(data)
     sizes = radius * np.geomspace(1e-5, 1, count)[:, None]
-    weights, partners = sizes * unit(rng.standard_normal((2 * count, dim))).reshape(
-        2, count, dim
-    )
-    loss._check_gradient(weights[0], data)
+    directions = unit(rng.standard_normal((2 * count, dim)))
+    weights, partners = sizes * directions.reshape(2, count, dim)
+    check_gradient(loss, weights[0], data)
 
     def gradient(w: Array, rows: Rows) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):

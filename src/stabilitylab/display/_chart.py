@@ -47,9 +47,8 @@ def chart(
         if style == "points":
             plot_estimate(axis, places, (value, low, high), **look)
         else:
-            (plot_exact if style == "lines" else plot_bound)(
-                axis, places, value, **look
-            )
+            draw = plot_exact if style == "lines" else plot_bound
+            draw(axis, places, value, **look)
     axis.set(xlabel=x_label, ylabel=y_label)
     if "x" in log:
         axis.set_xscale("log", nonpositive="mask")

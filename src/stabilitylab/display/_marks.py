@@ -191,12 +191,8 @@ def plot_estimate(
 def mark_approximate(axis: Axes) -> None:
     """Say in a corner, once, that the intervals do not hold by proof."""
     if not any(text.get_text() == _APPROXIMATE for text in axis.texts):
-        place: dict[str, Any] = {
-            "transform": axis.transAxes,
-            "ha": "right",
-            "va": "bottom",
-        }
-        axis.text(0.99, 0.01, _APPROXIMATE, size=8, color=COLORS.black, **place)
+        look: dict[str, Any] = {"ha": "right", "va": "bottom", "color": COLORS.black}
+        axis.text(0.99, 0.01, _APPROXIMATE, size=8, transform=axis.transAxes, **look)
 
 
 def _each(estimate: Any) -> list[Any]:

@@ -17,7 +17,8 @@ from ..losses import (
     Squared,
     TiltedWell,
 )
-from ..losses.base import check_gradient, has_formulas_of
+from ..losses.base import has_formulas_of
+from ..losses.gradient_check import check_gradient
 from . import _global
 from ._hinge import solve_hinge
 from ._newton import newton

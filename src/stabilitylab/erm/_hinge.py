@@ -122,11 +122,8 @@ class _NewtonSystem:
     ) -> None:
         n, decay = len(rows), len(rows) * objective.weight_decay
         self.slacks, self.prices = slacks, prices
-        self.groups = margin, hinge, wall = (
-            slice(n),
-            slice(n, 2 * n),
-            slice(2 * n, None),
-        )
+        self.groups = slice(n), slice(n, 2 * n), slice(2 * n, None)
+        margin, hinge, wall = self.groups
         heights, normals, bend = _walls(objective, w)
         self.normals = np.vstack([rows, -normals])
         self.pull = self.normals.T @ np.append(prices[margin], prices[wall]) - decay * w

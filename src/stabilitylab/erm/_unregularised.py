@@ -36,9 +36,8 @@ def solve_unregularised(objective: Objective) -> tuple[Array, float]:
         w = to_weights @ -whitened.gradient(whitened.start)
         residuals = data[:, :-1] @ w - data[:, -1]
         return w, float(np.sum((residuals @ features / len(data)) ** 2) / 2)
-    w, excess = (solve_hinge if has_formulas_of(loss, Hinge) else _solve_logistic)(
-        whitened
-    )
+    solve = solve_hinge if has_formulas_of(loss, Hinge) else _solve_logistic
+    w, excess = solve(whitened)
     return to_weights @ w, excess
 
 

@@ -86,7 +86,6 @@ def from_grid(grid: Grid, masses: Array) -> Law:
     fine = grid.fine
     masses = np.maximum(grid.interpolate(masses), 0)
     masses /= masses.sum()
-    inside = (masses / fine.volumes).reshape(fine.shape)[
-        (slice(1, -1),) * len(grid.axes)
-    ]
+    density = (masses / fine.volumes).reshape(fine.shape)
+    inside = density[(slice(1, -1),) * len(grid.axes)]
     return Law(fine.points, masses, np.pad(inside, 1, mode="edge").ravel(), fine.shape)

@@ -1,5 +1,6 @@
 """Descent without noise, by listing every sequence of batches, or the only one."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -41,11 +42,9 @@ def only_path(run: Description, pair: list[Array], times: Array) -> Iterator[Ato
         yield from map(np.vstack, zip(*runs, strict=True))
 
     def histories(time: int) -> Labels:
-        row, taken = (
-            differing_row(pair[0], pair[-1]),
-            zip(steps[:time], batches(), strict=False),
-        )
-        reads = any(batch is None or row in batch for _, batch in taken)
+        row = differing_row(pair[0], pair[-1])
+        taken = itertools.islice(batches(), time)
+        reads = any(batch is None or row in batch for batch in taken)
         return np.arange(len(pair))[:, None] * int(row is not None and reads)
 
     return _outputs(run, iterates(), np.ones(1), times, histories)
@@ -95,9 +94,8 @@ def all_paths(run: Description, samples: Samples, times: Array) -> Iterator[Atom
         kinds = np.array([keys.index(key) for key in keys]).reshape(-1, count).T
         labels = np.zeros((count, 1), dtype=int)
         for _ in range(time):
-            labels = (kinds[:, :, None] + len(keys) * labels[:, None]).reshape(
-                count, -1
-            )
+            longer = kinds[:, :, None] + len(keys) * labels[:, None]
+            labels = longer.reshape(count, -1)
         return labels
 
     return _outputs(run, iterates(), chances, times, histories)

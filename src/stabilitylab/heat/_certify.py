@@ -12,7 +12,7 @@ from ..training import recording
 from ..training.description import describe
 from ..training.progress import progress
 from ..training.seeding import own_stream
-from ._cooling import Options, plan_cooling, priors_of
+from ._cooling import plan_cooling, priors_of
 from ._diagnosis import why_vacuous
 from ._plan import Plan
 from ._result import CertifiedModel, History
@@ -140,37 +140,31 @@ def certify(
             "network must be a loss, such as losses.Network(...), losses.from_jax(...) "
             f"or losses.from_torch(...), or an SGLD, got {network!r}"
         )
-    dim, every = (
-        trained.dimension(data),
-        None if every is None else integer("every", every),
-    )
+    dim = trained.dimension(data)
+    every = None if every is None else integer("every", every)
     if not flag("independent_draws", independent_draws):
         require_distinct(data)
     choices = integer("tries", tries) * integer("candidates", candidates)
-    options = Options(
-        steps=steps,
-        inverse_temperature=inverse_temperature,
-        step_size=step_size,
-        metropolis=metropolis,
-        friction=friction,
-        masses=masses,
-        subsample=subsample,
-        batch_size=batch_size,
-        floor=floor,
-    )
-
+    options: dict[str, Any] = {
+        "steps": steps,
+        "inverse_temperature": inverse_temperature,
+        "step_size": step_size,
+        "metropolis": metropolis,
+        "friction": friction,
+        "masses": masses,
+        "subsample": subsample,
+        "batch_size": batch_size,
+        "floor": floor,
+    }
     if network is trained:
         priors = priors_of(trained, prior, dim)
-        scoring = Scoring.of(
-            trained, loss, data, failure_probability, choices * len(priors)
-        )
-        plan = plan_cooling(trained, data, priors, options, scoring.of_weights, rng)
-        fixed_parts = (
-            *(() if prior is None else plan.prior.fixed_parts),
-            *trained.fixed_parts,
-        )
+        choices *= len(priors)
+        scoring = Scoring.of(trained, loss, data, failure_probability, choices)
+        plan = plan_cooling(trained, priors, scoring, rng, **options)
+        given = () if prior is None else plan.prior.fixed_parts
+        fixed_parts = *given, *trained.fixed_parts
     else:
-        _require_left_out(prior=prior, **vars(options))
+        _require_left_out(prior=prior, **options)
         scoring = Scoring.of(trained, loss, data, failure_probability, choices)
         plan, fixed_parts = plan_sgld(run, data, rng), run.fixed_parts
 
@@ -209,9 +203,7 @@ def _record(
     weights, heats = recording.allocate(1, len(times), dim)[0], np.zeros(len(times))
     start, kept = plan.prior(1, rng), 1
     weights[0] = start[0]
-    scoring.error(
-        start[0]
-    )  # A scoring loss that is out of range is refused before the work.
+    scoring.error(start[0])  # A loss out of range is refused before the work.
     with progress(steps, "Certified run", "steps") as bar, np.errstate(all="ignore"):
         for t, (w, heat) in enumerate(plan.run(start), 1):
             if not abs(heat[0]) < _RUNAWAY * (len(scoring.data) + dim):
@@ -221,16 +213,9 @@ def _record(
                 )
             if t == times[kept]:
                 weights[kept], heats[kept], kept = w[0], heat[0], kept + 1
-            bar.show(t)
+            bar.advance()
     errors = np.array([scoring.error(w) for w in weights])
-    inverse_temperatures = np.append(0, plan.inverse_temperatures)[times]
+    bounds = scoring.bound(errors, heats)
+    cooling = np.append(0, plan.inverse_temperatures)[times]
     sizes = np.append(0, plan.step_sizes)[times]
-    return History(
-        times,
-        inverse_temperatures,
-        sizes,
-        weights,
-        heats,
-        errors,
-        scoring.bound(errors, heats),
-    )
+    return History(times, cooling, sizes, weights, heats, errors, bounds)

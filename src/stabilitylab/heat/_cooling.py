@@ -1,46 +1,24 @@
 """Plan a cooling run with momentum: from the user's options, and then a pilot."""
 
 import dataclasses
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array, flag, integer, number
+from .._checks import Array, flag, integer, number
 from ..gaussian import Gaussian
 from ..losses import BaseLoss, Network
-from ..losses.base import check_gradient, check_loss, has_formulas_of
+from ..losses.base import has_formulas_of
 from ..training import schedules
-from ..training.progress import progress
 from ._landscape import Landscape
-from ._pilot import Survey, survey
-from ._plan import Plan, require_no_memory, require_room
+from ._pilot import survey
+from ._plan import Plan, require_room
+from ._scoring import Scoring
 from .dynamics import cool
 
 _STEPS = 6000
-_FRICTION = 0.7
 _FLOOR = 0.5
-_ROWS_A_UNIT = 16  # Rows read for each unit of inverse temperature times typical loss.
-
-Score = Callable[[Array, float], float]
-"""The bound for one model's weights and heat."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The settings of `certify` that an expert may fix; None leaves one to us."""
-
-    steps: Any
-    inverse_temperature: Any
-    step_size: Any
-    metropolis: Any
-    friction: Any
-    masses: Any
-    subsample: Any
-    batch_size: Any
-    floor: Any
 
 
 def priors_of(loss: BaseLoss, prior: Any, dim: int) -> list[Gaussian]:
@@ -57,78 +35,61 @@ def priors_of(loss: BaseLoss, prior: Any, dim: int) -> list[Gaussian]:
 
 def plan_cooling(
     loss: BaseLoss,
-    data: Array,
     priors: list[Gaussian],
-    options: Options,
-    score: Score,
+    scoring: Scoring,
     rng: np.random.Generator,
+    *,
+    steps: Any,
+    inverse_temperature: Any,
+    step_size: Any,
+    metropolis: Any,
+    floor: Any,
+    **dynamics: Any,
 ) -> Plan:
-    """Return a run with momentum, from the prior whose pilot did best."""
-    check_loss(loss)
-    loss, metropolis = (
-        _floored(loss, options.floor),
-        flag("metropolis", options.metropolis),
-    )
-    require_room(steps := _steps(options))
-    inverse_temperatures, sizes = (
-        None if value is None else schedules.checked(name, value, steps)
-        for name in ("inverse_temperature", "step_size")
-        for value in [getattr(options, name)]
-    )
-    cooling = None
-    if inverse_temperatures is not None:
-        listed = schedules.as_array("inverse_temperature", inverse_temperatures, steps)
-        final = number("inverse_temperature", listed.max())
-        cooling = None if isinstance(inverse_temperatures, float) else listed
+    """Return a run with momentum, from the prior whose pilot did best.
 
-    def pilot(landscape: Landscape) -> Survey:
-        length = min(max(steps // 8, 300), 1000)
-        with progress(length, "Pilot run", "steps") as bar:
-            return survey(
-                landscape,
-                lambda w, heat: score(landscape.weights(w)[0], heat),
-                steps=length,
-                certified_steps=None if metropolis else steps,
-                final=None if inverse_temperatures is None else final,
-                bar=bar,
-                rng=rng,
-            )
+    The keywords are those of `certify`, and None leaves a choice to us.
+    """
+    loss, metropolis = _floored(loss, floor), flag("metropolis", metropolis)
+    if steps is None:
+        lists = filter(np.ndim, [inverse_temperature, step_size])
+        steps = next(map(len, lists), _STEPS)
+    require_room(steps := integer("steps", steps))
+    cooling = _listed("inverse_temperature", inverse_temperature, steps)
+    step_sizes = _listed("step_size", step_size, steps)
+    final = None if cooling is None else number("inverse_temperature", cooling.max())
+    if not (callable(inverse_temperature) or np.ndim(inverse_temperature)):
+        cooling = None  # A number gives only the end of the cooling.
 
-    landscapes = [_landscape(loss, data, prior, options, rng) for prior in priors]
+    landscapes = [
+        Landscape(loss, scoring.data, prior, rng, metropolis, **dynamics)
+        for prior in priors
+    ]
     landscape = landscapes[0]
-    step_sizes = (
-        None if sizes is None else schedules.as_array("step_size", sizes, steps)
-    )
     if cooling is None or step_sizes is None or len(priors) > 1:
-        surveys = {each: pilot(each) for each in landscapes}
-        landscape = min(surveys, key=lambda each: surveys[each].least_bound)
-        found = surveys[landscape]
+        surveys = {
+            each: survey(each, scoring, steps, metropolis, final, rng)
+            for each in landscapes
+        }
+        landscape, found = min(surveys.items(), key=lambda pair: pair[1].least_bound)
         if cooling is None:
-            cooling = found.cooling(
-                found.final if inverse_temperatures is None else final, steps
-            )
+            cooling = found.cooling(final or found.final, steps)
         if step_sizes is None:
             step_sizes = found.steps_for(cooling)
 
     def run(start: Array) -> Iterator[tuple[Array, Array]]:
         stages = map(landscape.stage, cooling, step_sizes)
-        path = cool(
-            landscape.standardised(start), stages, metropolis=metropolis, rng=rng
-        )
-        return ((landscape.weights(w), heat) for w, heat in path)
+        start = landscape.standardised(start)
+        for w, heat in cool(start, stages, metropolis=metropolis, rng=rng):
+            yield landscape.weights(w), heat
 
     return Plan(loss, landscape.prior, cooling, step_sizes, run)
 
 
-def _steps(options: Options) -> int:
-    if options.steps is not None:
-        return integer("steps", options.steps)
-    lists = [
-        each
-        for each in (options.inverse_temperature, options.step_size)
-        if np.ndim(each)
-    ]
-    return integer("steps", len(lists[0])) if lists else _STEPS
+def _listed(name: str, value: Any, steps: int) -> Array | None:
+    if value is None:
+        return None
+    return schedules.as_array(name, schedules.checked(name, value, steps), steps)
 
 
 def _floored(loss: BaseLoss, floor: Any) -> BaseLoss:
@@ -142,44 +103,3 @@ def _floored(loss: BaseLoss, floor: Any) -> BaseLoss:
             f"floor must be left out unless a Network is trained, got {floor!r}"
         )
     return loss
-
-
-def _landscape(
-    loss: BaseLoss,
-    data: Array,
-    prior: Gaussian,
-    options: Options,
-    rng: np.random.Generator,
-) -> Landscape:
-    draws = prior(8, rng)
-    check_gradient(loss, draws[0], data)
-    require_no_memory(loss, draws, data)
-    unit = float(loss(draws, rng.choice(data, 256)).std()) or 1.0
-
-    masses = finite_array("masses", 1 if options.masses is None else options.masses)
-    if masses.shape not in [(), (prior.dim,)] or masses.min() <= 0:
-        raise ValueError(
-            f"masses must be a number or {prior.dim} numbers, all above 0, got shape "
-            f"{masses.shape} with least entry {masses.min(initial=math.inf):g}"
-        )
-    friction, subsample, batch_size = (
-        options.friction,
-        options.subsample,
-        options.batch_size,
-    )
-    friction = _FRICTION if friction is None else friction
-    if subsample is None:  # A Metropolis run keeps to one training loss throughout.
-        subsample = math.inf if options.metropolis else _ROWS_A_UNIT * unit
-    if batch_size is not None:
-        batch_size = integer("batch_size", batch_size, at_most=len(data))
-    return Landscape(
-        loss,
-        data,
-        prior,
-        unit=unit,
-        friction=number("friction", friction, above=0, infinite=True),
-        masses=masses,
-        subsample=number("subsample", subsample, above=0, infinite=True),
-        batch_size=batch_size,
-        rng=rng,
-    )

@@ -41,9 +41,6 @@ def why_vacuous(loss: Any, scoring: Any, data: Array, history: History) -> str |
 def _integration_heat(loss: Any, data: Array, history: History) -> float:
     """Estimate the heat beyond what exact steps would have made on this path."""
     energies = loss(history.weights, data).mean(axis=1)
-    inverse_temperatures = history.inverse_temperature
-    exact = (
-        np.diff(inverse_temperatures) @ energies[:-1]
-        - inverse_temperatures[-1] * energies[-1]
-    )
+    cooling = history.inverse_temperature
+    exact = np.diff(cooling) @ energies[:-1] - cooling[-1] * energies[-1]
     return float(history.heat[-1] - exact)

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from .._checks import Array, finite_array, integer, number
 from ..gaussian import Gaussian
 from ..losses import Network
 from ..losses.base import BaseLoss, has_formulas_of
+from ..losses.gradient_check import check_gradient
+from ._plan import require_no_memory
 from .dynamics import Stage
 
+_FRICTION = 0.7
+_ROWS_A_UNIT = 16  # Rows read for each unit of inverse temperature times typical loss.
 _FEWEST_ROWS = 128
 _ROWS_A_DOUBLING = 16  # The rows in use grow by steps of about 4%.
 
@@ -30,18 +34,35 @@ class Landscape:
         loss: BaseLoss,
         data: Array,
         prior: Gaussian,
-        *,
-        unit: float,
-        friction: float,
-        masses: Any,
-        subsample: float,
-        batch_size: int | None,
         rng: np.random.Generator,
+        metropolis: bool,
+        *,
+        friction: Any,
+        masses: Any,
+        subsample: Any,
+        batch_size: Any,
     ) -> None:
-        self.loss, self.prior, self.n = loss, prior, len(data)
-        self.unit = unit  # The spread of the losses under the prior.
-        self.friction, self.subsample, self.batch_size = friction, subsample, batch_size
-        self._speeds, self._rng = 1 / np.sqrt(masses), rng
+        draws = prior(8, rng)
+        check_gradient(loss, draws[0], data)
+        require_no_memory(loss, draws, data)
+        self.loss, self.prior, self.n, self._rng = loss, prior, len(data), rng
+        # The spread of the losses under the prior.
+        self.unit = float(loss(draws, rng.choice(data, 256)).std()) or 1.0
+        masses = finite_array("masses", 1 if masses is None else masses)
+        if masses.shape not in [(), (prior.dim,)] or masses.min() <= 0:
+            raise ValueError(
+                f"masses must be a number or {prior.dim} numbers, all above 0, got "
+                f"shape {masses.shape} with least entry {masses.min(initial=np.inf):g}"
+            )
+        self._speeds = 1 / np.sqrt(masses)
+        friction = _FRICTION if friction is None else friction
+        self.friction = number("friction", friction, above=0, infinite=True)
+        if subsample is None:  # A Metropolis run keeps to one training loss throughout.
+            subsample = math.inf if metropolis else _ROWS_A_UNIT * self.unit
+        self.subsample = number("subsample", subsample, above=0, infinite=True)
+        if batch_size is not None:
+            batch_size = integer("batch_size", batch_size, at_most=self.n)
+        self.batch_size = batch_size
         self._mean, self._scale = np.asarray(prior.mean), np.asarray(prior.scale)
         # Any force gives a valid bound, so a network's may be in single precision.
         quick = has_formulas_of(loss, Network)

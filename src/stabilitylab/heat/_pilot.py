@@ -5,14 +5,14 @@ schedules, and these may be any function of the sample.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._checks import Array
-from ..training.progress import Progress
+from ..training.progress import progress
 from ._landscape import Landscape
+from ._scoring import Scoring
 from .dynamics import leapfrog, refresh
 
 _LEG = 20  # Steps between two looks at the pilot.
@@ -43,10 +43,8 @@ class Survey:
 
     def steps_for(self, inverse_temperatures: Array) -> Array:
         """Return a step size for each inverse temperature."""
-        known, sizes = (
-            self.inverse_temperatures,
-            np.exp(_smoothed(np.log(self.step_sizes))),
-        )
+        known = self.inverse_temperatures
+        sizes = np.exp(_smoothed(np.log(self.step_sizes)))
         beyond = np.sqrt(known[-1] / np.maximum(inverse_temperatures, known[-1]))
         return np.interp(inverse_temperatures, known, sizes) * beyond
 
@@ -61,9 +59,8 @@ class Survey:
         ladder = np.concatenate([[0], known[known < final], [final]])
         falling = np.minimum.accumulate(_smoothed(self.energies))
         falls = np.abs(np.diff(np.interp(ladder, known, falling)))
-        shares = _smoothed(
-            np.sqrt(falls * np.diff(ladder) / self.steps_for(ladder[1:]))
-        )
+        wastes = falls * np.diff(ladder) / self.steps_for(ladder[1:])
+        shares = _smoothed(np.sqrt(wastes))
         shares += shares.mean() / 10 or 1  # Every stretch gets a few.
         clock = np.concatenate([[0], np.cumsum(shares)]) / shares.sum()
         return np.interp(np.arange(1, steps + 1) / steps, clock, ladder)
@@ -71,59 +68,55 @@ class Survey:
 
 def survey(
     landscape: Landscape,
-    bound: Callable[[Array, float], float],
-    *,
-    steps: int,
-    certified_steps: int | None,
+    scoring: Scoring,
+    certified_steps: int,
+    metropolis: bool,
     final: float | None,
-    bar: Progress,
     rng: np.random.Generator,
 ) -> Survey:
-    """Cool for about `steps` steps, until `final` or until the bound stops falling.
-
-    ``bound(w, heat)`` scores a model. `certified_steps` is the length of the run to
-    come, or None if a Metropolis test will correct its steps.
-    """
+    """Cool more quickly than the run to come, to `final` or while the bound falls."""
+    steps = min(max(certified_steps // 8, 300), 1000)
     w, velocity = rng.standard_normal((2, 1, landscape.prior.dim))
     end = final or landscape.n / landscape.unit
     heat, step_size, legs, sizes, energies = 0.0, _LARGEST_STEP, [], [], []
-    for t in range(1, int(steps * (1 if final else _LONGEST)) + 1):
-        inverse_temperatures = end * (t / steps) ** _POWER
-        stage = landscape.stage(inverse_temperatures, step_size)
-        velocity = refresh(velocity, stage.memory, rng)
-        with np.errstate(all="ignore"):
-            before = stage.energy(w)[0]
-            moved, carried, gained = leapfrog(w, velocity, stage)
-            fall = inverse_temperatures * (before - stage.energy(moved)[0])
-            # A perfect step would gain just the energy that the loss gives up.
-            miss = abs(gained[0] - fall) / _tolerance(heat, certified_steps)
-        if miss < 20:
-            w, velocity, heat = moved, carried, heat + fall
-            step_size *= math.exp(0.02 * (1 - miss))
-        else:
-            step_size /= 1.5
-        step_size = min(max(step_size, _SMALLEST_STEP), _LARGEST_STEP)
-        sizes.append(step_size)
-        energies.append(before)
-        bar.show(min(t, steps))
-        if t % _LEG == 0:
-            leg = np.mean(sizes[-_LEG:]), np.mean(energies[-_LEG:])
-            legs.append((inverse_temperatures, *leg, bound(w, heat)))
-            found = Survey(*np.array(legs).T)
-            if not final and t >= steps and found.final < inverse_temperatures / 2:
-                break
+    with progress(steps, "Pilot run", "steps") as bar:
+        for t in range(1, int(steps * (1 if final else _LONGEST)) + 1):
+            inverse_temperature = end * (t / steps) ** _POWER
+            stage = landscape.stage(inverse_temperature, step_size)
+            velocity = refresh(velocity, stage.memory, rng)
+            with np.errstate(all="ignore"):
+                before = stage.energy(w)[0]
+                moved, carried, gained = leapfrog(w, velocity, stage)
+                fall = inverse_temperature * (before - stage.energy(moved)[0])
+                # A perfect step would gain just the energy that the loss gives up.
+                allowed = _tolerance(heat, certified_steps, metropolis)
+                miss = abs(gained[0] - fall) / allowed
+            if miss < 20:
+                w, velocity, heat = moved, carried, heat + fall
+                step_size *= math.exp(0.02 * (1 - miss))
+            else:
+                step_size /= 1.5
+            step_size = min(max(step_size, _SMALLEST_STEP), _LARGEST_STEP)
+            sizes.append(step_size)
+            energies.append(before)
+            bar.advance()
+            if t % _LEG == 0:
+                leg = np.mean(sizes[-_LEG:]), np.mean(energies[-_LEG:])
+                bound = scoring.bound(scoring.error(landscape.weights(w)[0]), heat)
+                legs.append((inverse_temperature, *leg, bound))
+                found = Survey(*np.array(legs).T)
+                if not final and t >= steps and found.final < inverse_temperature / 2:
+                    break
     return found
 
 
-def _tolerance(heat: float, certified_steps: int | None) -> float:
-    """Return how far the energy of one step may be out.
+def _tolerance(heat: float, steps: int, metropolis: bool) -> float:
+    """Return how far the energy of one of the certified run's `steps` may be out.
 
     Steps that are out by e add about e^2 / 5 each to the heat, and we let them add 3%.
     A Metropolis test adds nothing, and rejects about one step in six.
     """
-    if certified_steps is None:
-        return 0.3
-    return min(0.3, math.sqrt(0.15 * max(heat, 30) / certified_steps))
+    return 0.3 if metropolis else min(0.3, math.sqrt(0.15 * max(heat, 30) / steps))
 
 
 def _smoothed(values: Array) -> Array:

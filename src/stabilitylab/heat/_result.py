@@ -100,11 +100,6 @@ class CertifiedModel:
             f"  test error      {claim}",
         ]
         notes = [f"This bound is vacuous: {self.vacuous}."] if self.vacuous else []
-        parts = [
-            *self.fixed_parts,
-            "the features",
-            "the architecture",
-            "the scoring loss",
-        ]
-        notes.append(_GUARANTEE.format(listed(parts)))
+        chosen = "the features", "the architecture", "the scoring loss"
+        notes.append(_GUARANTEE.format(listed(self.fixed_parts + chosen)))
         return "\n".join(lines + [textwrap.fill(note, 79) for note in notes])

@@ -60,9 +60,7 @@ class Scoring:
                 "as loss one that declares a loss_range of at most 1"
             )
         if isinstance(loss, BaseLoss) and (outside := loss.violation(data)):
-            raise HypothesisError(
-                f"the heat bound needs the loss's range, but {outside}"
-            )
+            raise HypothesisError(f"the heat bound needs the loss's range: {outside}")
         return cls(loss, data, delta, choices)
 
     def error(self, weights: Array) -> float:
@@ -83,7 +81,3 @@ class Scoring:
             n=len(self.data),
             failure_probability=self.failure_probability / self.choices,
         ).value
-
-    def of_weights(self, weights: Array, heat: float) -> float:
-        """Return the bound for one model."""
-        return self.bound(self.error(weights), heat)

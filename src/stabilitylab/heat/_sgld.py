@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from .._checks import Array, HypothesisError
-from ..course.sgld_contraction import langevin_step
+from ..course.sgd_contraction import sgd_step
 from ..gaussian import Gaussian
 from ..losses.base import Batch
 from ..training.description import Description
@@ -35,10 +36,7 @@ def refusal(run: Description) -> str | None:
             "needs a start drawn from the prior: initial=Gaussian(dim), or a "
             "network's own initial"
         )
-    if (
-        "temperature_schedule" in run.settings
-        and math.inf in run.inverse_temperatures()
-    ):
+    if math.inf in run.inverse_temperatures():
         return "needs noise at every step, but inverse_temperature reaches inf"
     return None
 
@@ -71,14 +69,12 @@ def heated(
     path = moves(run, w, remembered, batches, Independent(rng))
     for count, (moved, step, batch) in enumerate(path, 1):
         if step.size:
-            settings = {
-                "step_size": step.size,
-                "inverse_temperature": step.inverse_temperature,
-                "weight_decay": run.weight_decay,
-            }
+            drifted = partial(
+                sgd_step, step_size=step.size, weight_decay=run.weight_decay
+            )
             # The noise that led from w, and that with which the batch would lead back.
-            forth = moved - langevin_step(w, slope, 0 * w, **settings)
-            back = w - langevin_step(moved, gradient(moved, batch), 0 * w, **settings)
+            forth = moved - drifted(w, slope)
+            back = w - drifted(moved, gradient(moved, batch))
             variance = 2 * step.size / step.inverse_temperature
             w, heat = moved, heat + np.sum(back**2 - forth**2, axis=1) / (2 * variance)
         if count % run.substeps == 0:

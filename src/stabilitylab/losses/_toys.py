@@ -169,14 +169,13 @@ class Cosine(_PointLoss):
 
     def declared_constants(self, reach: float) -> Constants:
         lipschitz = self.frequency * math.sqrt(self.dim)
-        smoothness = self.frequency**2
+        smoothness, radius = self.frequency**2, or_infinity(self.radius)
         return Constants(
             lipschitz=lipschitz,
             smoothness=smoothness,
             loss_range=2.0 * self.dim,
             gradient_range=2 * lipschitz,
-            gradient_difference=2
-            * min(lipschitz, smoothness * or_infinity(self.radius)),
+            gradient_difference=2 * min(lipschitz, smoothness * radius),
         )
 
 

@@ -1,7 +1,7 @@
 """A loss made from the user's own functions."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from .._checks import (
     Array,
     dissipativity_pair,
-    finite_array,
     flag,
     integer,
     number,
@@ -18,7 +17,6 @@ from .._checks import (
 )
 from ..data import as_sample
 from ..domains import Domain, check_domain
-from ._gradient_check import check_gradient
 from .base import BaseLoss, Constants
 
 
@@ -135,21 +133,9 @@ class Loss(BaseLoss):
     def declared_constants(self, reach: float) -> Constants:
         return Constants(**{f.name: getattr(self, f.name) for f in fields(Constants)})
 
-    def _check_gradient(
-        self, w: Array, data: Array, domain: Domain | None = None
-    ) -> None:
-        if self.is_gradient:
-            check_gradient(self, finite_array("w", w), data, domain)
-
     @property
     def _has_gradient(self) -> bool:
         return self.gradient is not None
-
-    def _nan_where_undefined(self) -> "Loss":
-        if self.vectorized:
-            return self
-        gradient = self.gradient and _or_nan(self.gradient, (self.dim,))
-        return replace(self, value=_or_nan(self.value, ()), gradient=gradient)
 
 
 def _check_modulus(modulus: Callable[[ArrayLike], Array]) -> None:
@@ -160,16 +146,6 @@ def _check_modulus(modulus: Callable[[ArrayLike], Array]) -> None:
             "gradient_modulus must take an array of distances, as np.minimum does and "
             f"min does not, got {modulus!r}"
         ) from error
-
-
-def _or_nan(function: Callable[..., Any], shape: tuple[int, ...]) -> Any:
-    def attempt(w: Array, z: Array) -> Any:
-        try:
-            return function(w, z)
-        except (ArithmeticError, ValueError):  # As from math.exp and math.log.
-            return np.full(shape, np.nan)
-
-    return attempt
 
 
 def _protected(w: Array, z: Array) -> tuple[Array, Array]:

@@ -241,15 +241,6 @@ class BaseLoss(ABC):
     def _check_stillness(self, starts: Array) -> None:  # noqa: B027
         """Refuse starts that no gradient can leave."""
 
-    def _check_gradient(  # noqa: B027
-        self, w: Array, data: Array, domain: Domain | None = None
-    ) -> None:
-        """Refuse a gradient that is wrong near `w`; built-in ones are trusted."""
-
-    def _nan_where_undefined(self) -> "BaseLoss":
-        """Return a loss for checks to probe, which gives NaN where this one raises."""
-        return self
-
     def _store_limits(self, *names: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
@@ -293,21 +284,9 @@ def has_gradient(loss: Any) -> bool:
     return isinstance(loss, BaseLoss) and loss._has_gradient
 
 
-def check_gradient(
-    loss: BaseLoss, w: Array, data: Array, domain: Domain | None = None
-) -> None:
-    """Refuse a `Loss` whose gradient is wrong near `w`."""
-    loss._check_gradient(w, data, domain)
-
-
 def check_stillness(loss: BaseLoss, starts: Array) -> None:
     """Refuse starts, of shape (runs, dim), that only noise could leave."""
     loss._check_stillness(starts)
-
-
-def nan_where_undefined(loss: BaseLoss) -> BaseLoss:
-    """Return a loss for checks to probe, which gives NaN where `loss` raises."""
-    return loss._nan_where_undefined()
 
 
 def check_loss(loss: Any) -> None:

@@ -100,15 +100,12 @@ class Task:
     def _predictions(self, model: Any, aside: np.ndarray) -> np.ndarray:
         if self.predict is None:
             return np.empty(0)
-        examples = (
-            tables.take(self.data, aside)
-            if self.test is None
-            else tables.copy_of(self.test)
-        )
-        found, count = (
-            _as_numpy(self.predict(model, examples)),
-            tables.row_count(examples),
-        )
+        if self.test is None:
+            examples = tables.take(self.data, aside)
+        else:
+            examples = tables.copy_of(self.test)
+        found = _as_numpy(self.predict(model, examples))
+        count = tables.row_count(examples)
         if found.shape[:1] != (count,):
             raise ValueError(
                 f"predict(model, examples) must give one prediction for each of the "

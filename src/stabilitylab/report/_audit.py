@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..bounds.theorem import STABILITY
 from ..data import samples_for
 from ..losses import BaseLoss
 from ..losses.scoring import scoring_loss
-from ..refits import Pool, refit
+from ..refits import refit
 from ..stability import measure_gap, measure_stability
 from ..stability.screening import Screen
 from ..tables import Table, as_array, row_names
@@ -25,7 +26,7 @@ from ._held_out import cross_validate, fit_and_score
 from ._region import Region
 from ._report import Report
 from ._search_domain import Search
-from ._search_rows import SEARCHED, worst_among_rows
+from ._search_rows import worst_among_rows
 from ._verdicts import Measurements, Verdict
 
 
@@ -112,9 +113,8 @@ def audit(
     run = describe(algorithm)
     chosen = error_rate(run) if loss is None else None
     loss = scoring_loss(algorithm, loss if chosen is None else chosen, data)
-    runs = (
-        default_runs(run, data) if runs is None else integer("runs", runs, at_least=2)
-    )
+    runs = default_runs(run, data) if runs is None else runs
+    runs = integer("runs", runs, at_least=2)
     trials = integer("trials", trials)
     own = list(theorems) if np.iterable(theorems) else [theorems]
     consultation = Consultation(algorithm, data, loss, own, _seed(rng))
@@ -126,12 +126,9 @@ def audit(
     model, losses = fit_and_score(algorithm, loss, data, data, rng)
     screen = Screen(algorithm, loss, max(3, runs // 25), _seed(rng), n_jobs)
     if region is not None and region.is_declared:
-        worst, searched = (
-            Search(screen, data, losses, region, rng).worst(trials),
-            str(region),
-        )
+        worst = Search(screen, data, losses, region, rng).worst(trials)
     else:
-        worst, searched = worst_among_rows(screen, data, losses, trials, rng), SEARCHED
+        worst = worst_among_rows(screen, data, losses, trials, rng)
     options: dict[str, Any] = {"runs": runs, "rng": rng, "loss": loss, "n_jobs": n_jobs}
     change = measure_stability(
         algorithm, worst.sample, worst.neighbour, worst.test_points, **options
@@ -139,11 +136,12 @@ def audit(
     gap = measure_gap(algorithm, data, n=len(data), **options)
     held_out = cross_validate(algorithm, loss, data, rng)
     found = Measurements(change, gap, held_out.loss, _scale(run, loss, data, losses))
-    pool = (
-        _pool(algorithm, loss, data, runs, rng, n_jobs)
-        if run.kind == "learner"
-        else None
-    )
+    pool = None
+    if run.kind == "learner":
+        with suppress(ValueError):  # It ran on all n rows, so half of them are too few.
+            pool = refit(
+                algorithm, data, loss=loss, fits=2 * runs, rng=rng, n_jobs=n_jobs
+            )
 
     # Consult the theorems, without any constant that proves false.
     outside = {each.violation(data) for each in declaring} - {None}
@@ -178,7 +176,7 @@ def audit(
         other_theorems={k: each for k, each in verdicts.items() if k not in main},
         held_out_gap=held_out.gap,
         held_out_loss=held_out.loss,
-        searched=searched,
+        searched=worst.searched,
         scored_by="" if chosen is None else "the 0-1 loss",
         fixed_parts=run.fixed_parts,
         row_name=row_names(data)[worst.row],
@@ -188,20 +186,6 @@ def audit(
 
 def _seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
-
-
-def _pool(
-    learner: Any,
-    loss: Any,
-    data: Table,
-    runs: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> Pool | None:
-    try:
-        return refit(learner, data, loss=loss, fits=2 * runs, rng=rng, n_jobs=n_jobs)
-    except ValueError:  # It ran on all n rows, so it needs more than half of them.
-        return None
 
 
 def _scale(run: Description, loss: Any, data: Table, losses: Array) -> float:

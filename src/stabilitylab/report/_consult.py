@@ -42,17 +42,13 @@ class Consultation:
         outcomes, verdicts = self._without_refuted(checks), {}
         for theorem in (*our_theorems(), HEAT, *self.own):
             name, quantity = theorem.name, theorem.quantity
+            outcome = outcomes[name]
             if reason := self._contradiction(theorem, found):
-                verdict = Verdict(
-                    name, "contradicted", reason=reason, quantity=quantity
-                )
+                verdict = Verdict(name, "contradicted", None, None, reason, quantity)
             else:
-                verdict = found.judge(name, quantity, outcomes[name])
-            elsewhere = (
-                isinstance(outcomes[name], OtherAlgorithm) and theorem not in self.own
-            )
+                verdict = found.judge(name, quantity, outcome)
+            elsewhere = isinstance(outcome, OtherAlgorithm) and theorem not in self.own
             verdicts[name] = replace(verdict, concerns_others=elsewhere)
-
         # Bounded differences starts from the least of our bounds on stability.
         ours = [verdicts[theorem.name] for theorem in our_theorems()]
         if any(each.status == "contradicted" for each in ours):

@@ -8,6 +8,7 @@ makes trials comparable and their scores optimistic: the winner must be measured
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _MOST_FLOATS = 2**20
 _MOST_FEATURES = 1000
 _MOST_ROWS = 1000  # Data with few distinct rows soon runs out of suspects.
 _MOVES = (0.3, 0.1, 0.03)
+_CHANGE = attrgetter("change")
 
 
 class _Trial(NamedTuple):
@@ -56,18 +58,20 @@ class Search:
         ranked = itertools.chain(itertools.islice(rows, 8), self._levers(), rows)
         suspects = itertools.islice(ranked, (trials + 1) // 2)
         findings = [self._try(*suspect, self._points[:1]) for suspect in suspects]
-        best = max(findings, key=_change)
+        best = max(findings, key=_CHANGE)
         for trial in range(trials - len(findings)):
             size = _MOVES[trial // 3 % len(_MOVES)]
             first, second = self._move(best, trial % 3, size)
             closer = self.region.nearby(best.test_points[0], size, 32, self.rng)
             points = np.vstack([best.test_points, closer])
-            best = max(best, self._try(best.row, first, second, points), key=_change)
+            best = max(best, self._try(best.row, first, second, points), key=_CHANGE)
         pair = best.first, best.second
         sample, neighbour = (replace_one(self.data, best.row, each) for each in pair)
         # Noisy trials can favour a lucky point, so the two rivals stay in the running.
         points = np.vstack([best.test_points, *pair])
-        return Finding(best.change, best.row, sample, neighbour, points)
+        return Finding(
+            best.change, best.row, sample, neighbour, points, str(self.region)
+        )
 
     def _suspects(self) -> Iterator[tuple[int, Array, Array]]:
         """Pit extreme, badly fitted and random rows against their opposites."""
@@ -100,9 +104,9 @@ class Search:
         flipped_label, _, mirrored = self.region.opposites(example)
         rivals = np.array([flipped_label, mirrored])
         distinct = rivals[(rivals != example).any(axis=1)]
-        return (
-            distinct if len(distinct) else self.region.nearby(example, 1, 1, self.rng)
-        )
+        if len(distinct):
+            return distinct
+        return self.region.nearby(example, 1, 1, self.rng)
 
     def _move(self, best: _Trial, kind: int, size: float) -> tuple[Array, Array]:
         """Move the first example, the second, or both while they stay opposed."""
@@ -113,28 +117,16 @@ class Search:
         if kind < 2:
             return (first, best.second) if kind else (best.first, second)
         opposites = self.region.opposites(first)
-        return first, opposites[
-            np.linalg.norm(opposites - best.second, axis=1).argmin()
-        ]
+        distances = np.linalg.norm(opposites - best.second, axis=1)
+        return first, opposites[distances.argmin()]
 
     def _try(self, row: int, first: Array, second: Array, extra: Array) -> _Trial:
         pair = np.array([first, second])
         direction = np.vstack([pair, first - second, second - first])
-        points = np.vstack(
-            [
-                pair,
-                *map(self.region.opposites, pair),
-                self.region.stretched(direction),
-                extra,
-                self._points,
-            ]
-        )
+        invented = *map(self.region.opposites, pair), self.region.stretched(direction)
+        points = np.vstack([pair, *invented, extra, self._points])
         sample, neighbour = (replace_one(self.data, row, example) for example in pair)
         changes = self.screen(sample, neighbour, points)
         _, distinct = np.unique(changes, return_index=True)
         kept = distinct[::-1][:KEPT_POINTS]
         return _Trial(changes[kept[0]], row, first, second, points[kept])
-
-
-def _change(finding: _Trial) -> float:
-    return finding.change

@@ -16,7 +16,6 @@ from ..stability.outliers import distances_from_the_centre
 from ..stability.screening import Screen
 from ..tables import Table
 
-SEARCHED = "the data's own rows, each with its own target or another row's"
 KEPT_POINTS = 4
 _DATA_POINTS = 100
 
@@ -29,6 +28,7 @@ class Finding(NamedTuple):
     sample: Table
     neighbour: Table
     test_points: Table
+    searched: str = "the data's own rows, each with its own target or another row's"
 
 
 def worst_among_rows(

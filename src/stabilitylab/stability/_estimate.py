@@ -131,16 +131,12 @@ class Estimate(Numeric):
         return found
 
     def __getitem__(self, index: Any) -> "Estimate":
+        def part(name: str) -> Any:
+            found = np.broadcast_to(getattr(self, name), np.shape(self.value))[index]
+            return found.copy() if found.ndim else found.item()
+
         names = "value", "low", "high", "standard_error"
-        shape = np.shape(self.value)
-        parts = {
-            key: np.broadcast_to(getattr(self, key), shape)[index] for key in names
-        }
-        plain = {
-            key: part.copy() if part.ndim else part.item()
-            for key, part in parts.items()
-        }
-        return replace(self, **plain)
+        return replace(self, **{name: part(name) for name in names})
 
     def __repr__(self) -> str:
         with np.printoptions(precision=4, threshold=12):

@@ -69,8 +69,9 @@ def estimate(estimators: list[Estimator], budget: Budget, workers: Workers) -> E
     Of the test points of `Neighbours`, only the worst at each time is kept.
     """
     estimator = estimators[0]
-    if estimator.cannot_differ.all():
-        return no_change(estimator)
+    if estimator.cannot_differ.all() or not estimator.question.samples_differ:
+        zeros = np.zeros((len(estimator.cannot_differ), estimator.question.outcomes))
+        return _at_worst_point(estimator, Estimate(zeros, zeros, zeros, zeros))
     if (certain := _without_sampling(estimator, budget, workers)) is not None:
         return certain
 
@@ -99,12 +100,6 @@ def estimate(estimators: list[Estimator], budget: Budget, workers: Workers) -> E
     return replace(found, pilot_runs=pilot_runs, test_point=test_point)
 
 
-def no_change(estimator: Estimator) -> Estimate:
-    """Return the estimate for two outputs that are known to have the same law."""
-    zeros = np.zeros((len(estimator.cannot_differ), estimator.question.outcomes))
-    return _at_worst_point(estimator, Estimate(zeros, zeros, zeros, zeros))
-
-
 def _without_sampling(
     estimator: Estimator, budget: Budget, workers: Workers
 ) -> Estimate | None:
@@ -127,13 +122,8 @@ def _without_sampling(
     [values] = np.concatenate([draws.outcomes for draws in done], axis=2)
     growth = max(draws.growth for draws in done)
     if known:
-        found = Estimate(
-            values,
-            values,
-            values,
-            0 * values,
-            may_have_diverged=growth > SUSPECT_GROWTH,
-        )
+        suspect = growth > SUSPECT_GROWTH
+        found = Estimate(values, values, values, 0 * values, may_have_diverged=suspect)
     else:
         tally = Tally.of(np.array([values] * each), estimator.reach, growth=growth)
         found = replace(_summary(estimator, tally), value=values, method="repeated")
@@ -226,9 +216,8 @@ def _beside_the_largest(found: Estimate, errors: Array) -> float:
 def _shortfall(found: Estimate, precision: float) -> float:
     """Return the factor by which the runs must grow to reach `precision`."""
     error = _beside_the_largest(found, found.standard_error)
-    return (
-        max(error, _relative_reach(found) / _ERRORS_IN_AN_INTERVAL) / precision
-    ) ** 2
+    error = max(error, _relative_reach(found) / _ERRORS_IN_AN_INTERVAL)
+    return (error / precision) ** 2
 
 
 def _missed(found: Estimate, precision: float) -> str:

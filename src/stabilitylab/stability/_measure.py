@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Rng, integer, listed_counts, require_fits
-from ..data import differing_row, samples_for
+from ..data import samples_for
 from ..losses.scoring import scoring_loss
 from ._estimate import Estimate
-from ._experiment import Budget, estimate, no_change
+from ._experiment import Budget, estimate
 from .estimators.choice import as_measured, candidates, parse_times
-from .questions import FreshSample, LeftOut, Neighbours, Source
+from .questions import FreshSample, LeftOut, Neighbours, Question, Rows, Source
 from .workers import Workers
 
 
@@ -118,33 +118,19 @@ def measure_stability(
     >>> f"{found.value:.1e}", found.test_point, found.method
     ('2.0e-05', array([1.]), 'forced draw')
     """
-    samples = samples_for(
-        algorithm, data=data, neighbour=neighbour, test_points=test_points
+    given = {"data": data, "neighbour": neighbour, "test_points": test_points}
+    question = Neighbours.of(*(samples := samples_for(algorithm, **given)))
+    loss = scoring_loss(algorithm, loss, *samples)
+    signed, order = _answer(
+        question, algorithm, loss, at, runs, rng, n_jobs, precision, method, coupling
     )
-    data, neighbour, test_points = samples
-    row = differing_row(data, neighbour)
-    loss, run = scoring_loss(algorithm, loss, *samples), as_measured(algorithm)
-    times, order = parse_times(run, at)
-    require_fits(
-        f"a table of {order.max() + 1} times by {len(test_points)} test points",
-        128 * int(order.max() + 1) * len(test_points),
-        "shorten at or test_points",
-    )
-    question = Neighbours(data, neighbour, row or 0, test_points)
-    budget, workers = (
-        Budget.of(run, question, times, runs, precision),
-        Workers(rng, n_jobs),
-    )
-    found = candidates(run, loss, question, times, budget.first, method, coupling)
-    signed = no_change(found[0]) if row is None else estimate(found, budget, workers)
     assert signed.test_point is not None
-    worst = signed.test_point[order].copy()
     absolute = replace(
         signed,
         value=np.abs(signed.value),
         low=np.maximum(np.maximum(signed.low, -signed.high), 0) + 0.0,
         high=np.maximum(np.abs(signed.low), np.abs(signed.high)),
-        test_point=worst,
+        test_point=signed.test_point[order].copy(),
     )
     return absolute[order, 0]
 
@@ -215,25 +201,18 @@ def measure_gap(
     >>> round(gap.value, 3)
     0.002
     """
-    n, source = integer("n", n), None
-    integer("n", n, at_most=10**18)  # Row numbers must fit in 64 bits.
+    n = integer("n", integer("n", n), at_most=10**18)  # Row numbers fit in 64 bits.
     if callable(population):
-        source = Source(population, min(n, 16), algorithm)
-        example = source.example
-    else:
-        [example] = samples_for(algorithm, population=population)
-    loss, run = scoring_loss(algorithm, loss, example), as_measured(algorithm)
-    times, order = parse_times(run, at)
-    question = FreshSample(source or example, n)
-    budget, workers = (
-        Budget.of(run, question, times, runs, precision),
-        Workers(rng, n_jobs),
-    )
-    found = candidates(run, loss, question, times, budget.first, method, coupling)
-    origin = f"the {len(example):,} given rows, drawn with replacement"
-    if source is not None:
+        question = FreshSample(Source(population, min(n, 16), algorithm), n)
         origin = f"fresh draws from {getattr(population, '__name__', 'a function')}"
-    return replace(estimate(found, budget, workers)[order, 0], population=origin)
+    else:
+        question = FreshSample(samples_for(algorithm, population=population)[0], n)
+        origin = f"the {len(question.examples):,} given rows, drawn with replacement"
+    loss = scoring_loss(algorithm, loss, question.examples)
+    found, order = _answer(
+        question, algorithm, loss, at, runs, rng, n_jobs, precision, method, coupling
+    )
+    return replace(found[order, 0], population=origin)
 
 
 def measure_leave_one_out(
@@ -289,16 +268,30 @@ def measure_leave_one_out(
     chosen = np.arange(n)
     if rows is not None:
         chosen = listed_counts("rows", rows, at_least=-n, at_most=n - 1).astype(int) % n
-    loss, run = scoring_loss(algorithm, loss, data), as_measured(algorithm)
-    times, order = parse_times(run, at)
     question = LeftOut(data, np.atleast_1d(chosen))
-    budget, workers = Budget.of(run, question, times, runs), Workers(rng, n_jobs)
-    require_fits(
-        f"a table of {order.max() + 1} times by {question.outcomes} rows",
-        128 * int(order.max() + 1) * question.outcomes,
-        "shorten at or rows",
-    )
-    found = candidates(run, loss, question, times, budget.first)
-    places = np.arange(question.outcomes).reshape(chosen.shape)
-    index = (order.reshape(order.shape + (1,) * places.ndim), places)
-    return estimate(found, budget, workers)[index]
+    loss = scoring_loss(algorithm, loss, data)
+    found, order = _answer(question, algorithm, loss, at, runs, rng, n_jobs)
+    return found[order][..., np.arange(chosen.size).reshape(chosen.shape)]
+
+
+def _answer(
+    question: Question,
+    algorithm: Any,
+    loss: Any,
+    at: ArrayLike | None,
+    runs: int | None,
+    rng: Rng,
+    n_jobs: int | None,
+    precision: float | None = None,
+    method: str = "auto",
+    coupling: str = "auto",
+) -> tuple[Estimate, Rows]:
+    """Return an estimate (times, outcomes), and where each of `at` is in its times."""
+    run = as_measured(algorithm)
+    times, order = parse_times(run, at)
+    shape = int(order.max()) + 1, question.outcomes
+    what = "a table of {} times by {} examples".format(*shape)
+    require_fits(what, 128 * shape[0] * shape[1], "shorten at, test_points or rows")
+    budget = Budget.of(run, question, times, runs, precision)
+    found = candidates(run, loss, question, times, budget.first, method, coupling)
+    return estimate(found, budget, Workers(rng, n_jobs)), order

@@ -33,10 +33,8 @@ class Moments:
                 f"loss must stay finite and below 1e70 to be averaged; a run gave "
                 f"{largest}"
             )
-        present = _dealt(
-            np.ones((len(outcomes),) + (1,) * (outcomes.ndim - 1)), strata, first
-        )
-        return cls._of_table(_dealt(outcomes, strata, first), present)
+        ones = np.ones((len(outcomes),) + (1,) * (outcomes.ndim - 1))
+        return cls._of_table(*(_dealt(x, strata, first) for x in (outcomes, ones)))
 
     @classmethod
     def where(cls, outcomes: Array, present: np.ndarray) -> Moments:
@@ -49,13 +47,8 @@ class Moments:
         means = outcomes.sum(axis=0) / np.maximum(counts, 1)
         deviation = (outcomes - means) * present
         square = deviation * deviation
-        return cls(
-            counts,
-            means,
-            square.sum(axis=0),
-            (square * deviation).sum(axis=0),
-            (square * square).sum(axis=0),
-        )
+        powers = square, square * deviation, square * square
+        return cls(counts, means, *(power.sum(axis=0) for power in powers))
 
     def __add__(self, other: Moments) -> Moments:
         counts = self.counts + other.counts
@@ -65,16 +58,11 @@ class Moments:
 
     def _about(self, centres: Array) -> Array:
         """Move the sums of powers to other centres, by the binomial theorem."""
-        shift = self.means - centres
+        shift, counts, squares = self.means - centres, self.counts, self.squares
+        cubes = self.cubes + 3 * shift * squares + counts * shift**3
+        fourths = self.fourths + 4 * shift * self.cubes + 6 * shift**2 * squares
         return np.stack(
-            [
-                self.squares + self.counts * shift**2,
-                self.cubes + 3 * shift * self.squares + self.counts * shift**3,
-                self.fourths
-                + 4 * shift * self.cubes
-                + 6 * shift**2 * self.squares
-                + self.counts * shift**4,
-            ]
+            [squares + counts * shift**2, cubes, fourths + counts * shift**4]
         )
 
     @property

@@ -22,10 +22,8 @@ def distances_from_the_centre(table: Table) -> np.ndarray:
         known = np.isfinite(column)
         low = column.min(where=known, initial=np.inf)
         if (size := column.max(where=known, initial=-np.inf) - low) > 0:
-            squares = (
-                np.where(known, (column - column.mean(where=known)) / size, 0) ** 2
-            )
-            distances += squares / squares.mean()
+            scaled = np.where(known, (column - column.mean(where=known)) / size, 0)
+            distances += scaled**2 / np.mean(scaled**2)
     distances /= distances.mean() or 1
     return distances
 
@@ -47,9 +45,8 @@ class Outliers:
         if distances.max() <= _EXTREME:
             return None
         weights = np.where(distances > _EXTREME, distances.astype(float) ** 2, 0)
-        return (
-            cls(weights / weights.sum(), weights.mean()) if weights.mean() > 1 else None
-        )
+        rarity = weights.mean()
+        return cls(weights / weights.sum(), rarity) if rarity > 1 else None
 
     def planted(
         self, rows: np.ndarray, rng: np.random.Generator

@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Array
-from ..data import samples_for
+from ..data import differing_row, samples_for
 from ..tables import Table, as_array, take
 from .outliers import Outliers
 
@@ -62,6 +62,7 @@ class Question:
     pairs_a_run = 1
     floats_a_run = 0  # Fresh data that one run holds.
     fixed = True  # Whether every run sees the same samples.
+    samples_differ = True
 
     @property
     def tables(self) -> list[Table]:
@@ -105,6 +106,13 @@ class Neighbours(Question):
     row: int
     test_points: Table
     chosen: Rows | None = None
+    samples_differ: bool = True
+
+    @classmethod
+    def of(cls, data: Table, neighbour: Table, test_points: Table) -> Neighbours:
+        """Find the row in which the samples differ; there may be at most one."""
+        row = differing_row(data, neighbour)
+        return cls(data, neighbour, row or 0, test_points, None, row is not None)
 
     def __post_init__(self) -> None:
         n, columns = self.data.shape
@@ -216,9 +224,8 @@ class Source:
 
     def _checked(self, drawn: Any, count: int) -> Table:
         name = "population(n, rng)"
-        first, drawn = samples_for(
-            self._algorithm, **{f"each {name}": self._first, name: drawn}
-        )
+        both = {f"each {name}": self._first, name: drawn}
+        first, drawn = samples_for(self._algorithm, **both)
         if drawn.shape != (expected := (count, first.shape[1])):
             raise ValueError(
                 f"{name} must have shape {expected} for n = {count}, got {drawn.shape}"
@@ -271,11 +278,11 @@ class FreshSample(Question):
     def layout(self, runs: int, rng: np.random.Generator) -> Layout:
         """Return n + 1 fresh examples for each run."""
         if callable(self.population):
-            table = np.concatenate(
-                [self.population(self.n + 1, rng) for _ in range(runs)]
-            )
+            samples = [self.population(self.n + 1, rng) for _ in range(runs)]
             offsets = (self.n + 1) * np.arange(runs)[:, None]
-            return Layout(table, lambda positions: positions + offsets)
+            return Layout(
+                np.concatenate(samples), lambda positions: positions + offsets
+            )
         # A run reads few of its n examples, so each is worked out only when read.
         keys = rng.integers(2**64, size=(runs, 1), dtype=np.uint64)
         size = len(self.population)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array
-from ..data import differing_row
 from .estimators.choice import as_measured, candidates, parse_times
 from .questions import Neighbours
 from .workers import Workers
@@ -40,15 +39,12 @@ class Screen:
 
     def __call__(self, data: Array, neighbour: Array, test_points: Array) -> Array:
         """Return the size of the mean change in loss at each test point, shape (m,)."""
-        row = differing_row(data, neighbour) or 0
-        question = Neighbours(data, neighbour, row, test_points)
+        question = Neighbours.of(data, neighbour, test_points)
         times, _ = parse_times(self._run, None)
         estimator = candidates(self._run, self.loss, question, times, _AMPLE_RUNS)[0]
         if self._runs is None:
             once = estimator.is_deterministic or estimator.repeats_itself()
             self._runs = 1 if once else self.runs
-        estimator = estimator.for_runs(self._runs)
-        tally = estimator.average(
-            self._runs, Workers(self.seed, self.n_jobs), "Searching"
-        )
+        workers = Workers(self.seed, self.n_jobs)
+        tally = estimator.for_runs(self._runs).average(self._runs, workers, "Searching")
         return np.abs(tally.moments.mean[0])

@@ -1,10 +1,9 @@
 """Runs cut into blocks whose results do not depend on who computes them."""
 
-import itertools
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext
-from functools import cache, partial
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -17,8 +16,6 @@ from ..training.progress import progress
 
 Result = TypeVar("Result")
 Task = Callable[[int, np.random.Generator], Result]
-
-_BLOCKS_A_ROUND = 4
 
 
 class Workers:
@@ -50,40 +47,19 @@ class Workers:
         """Yield ``task(size, rng)`` for each job. The sizes add up to `runs`."""
         [seeds] = self._seeds.spawn(1)
         settings = _sklearn_settings()
+        parallel = joblib.Parallel(n_jobs=self._n_jobs, return_as="generator")
         calls = (
-            partial(_work, task, size, seeds.spawn(1)[0], settings)
+            joblib.delayed(_work)(task, size, seeds.spawn(1)[0], settings)
             for task, size in jobs
         )
         with (
             one_thread(),
-            progress(runs, label, unit) as tracker,
-            closing(self._results(calls)) as results,
+            progress(runs, label, unit) as bar,
+            closing(parallel(calls)) as results,
         ):
             for size, result in results:
-                tracker.done += size
-                tracker.show()
+                bar.advance(size)
                 yield result
-
-    def _results(self, calls: Iterator[Callable[[], Any]]) -> Generator[Any, Any, Any]:
-        try:
-            parallel = joblib.Parallel(n_jobs=self._n_jobs, return_as="generator")
-        except ValueError:  # The multiprocessing back end can return only lists.
-            return self._results_in_rounds(calls)
-        return parallel(joblib.delayed(_call)(call) for call in calls)
-
-    def _results_in_rounds(
-        self, calls: Iterator[Callable[[], Any]]
-    ) -> Generator[Any, Any, Any]:
-        """Serve a back end that neither streams results nor pickles lambdas."""
-        size = _BLOCKS_A_ROUND * joblib.effective_n_jobs(self._n_jobs)
-        with joblib.Parallel(n_jobs=self._n_jobs) as parallel:
-            while some := list(itertools.islice(calls, size)):
-                wrapped = map(joblib.wrap_non_picklable_objects, some)
-                yield from parallel(joblib.delayed(_call)(call) for call in wrapped)
-
-
-def _call(call: Callable[[], Result]) -> Result:
-    return call()
 
 
 def _work(

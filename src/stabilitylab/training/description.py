@@ -18,7 +18,8 @@ import numpy as np
 from .._checks import Array
 from ..domains import Ball, Domain, is_convex
 from ..gaussian import Gaussian
-from ..losses.base import check_gradient, check_stillness
+from ..losses.base import check_stillness
+from ..losses.gradient_check import check_gradient
 from . import schedules, starts
 from .gradients import Gradient
 from .noise import NO_NOISE, Noise

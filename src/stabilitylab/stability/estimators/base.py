@@ -83,8 +83,8 @@ class Estimator:
     question: Question
     times: Rows | None  # None for the output of a learner, which has no steps.
 
-    supports: ClassVar[frozenset[str]] = frozenset()
-    """The settings that the estimator is right for, if it reads any."""
+    method: ClassVar[str]
+    supports: ClassVar[frozenset[str]]  # The settings that the estimator is right for.
 
     def __post_init__(self) -> None:
         if self.run.kind != "learner" and (why := self.run.refusal(self.supports)):
@@ -93,7 +93,7 @@ class Estimator:
     @property
     def name(self) -> str:
         """The method, in words."""
-        raise NotImplementedError
+        return self.method
 
     @property
     def block(self) -> int:

@@ -15,6 +15,7 @@ from ...training.rows import require_enough
 from ..outliers import Outliers
 from ..questions import FreshSample, LeftOut, Question, Rows
 from .base import Estimator
+from .descents import Descents
 from .direct import DirectDescents, DirectFits
 from .fitting import Fits
 from .forced import ForcedDraw
@@ -29,14 +30,11 @@ _DEAREST_DIRECT = 16
 def as_measured(algorithm: Any) -> Description:
     """Describe the algorithm, as a plain learner if no estimator knows its settings."""
     run = describe(algorithm)
-    known = SharedDraws.supports if run.kind == "descent" else Fits.supports
+    known = Descents.supports if run.kind == "descent" else Fits.supports
     # A learner's two fits share their seeds, and so their masks for dropout.
-    has_dropout = getattr(run.loss, "draws_at_random", False)
-    return (
-        run
-        if run.refusal(known) is None and not has_dropout
-        else replace(run, kind="learner")
-    )
+    if run.refusal(known) or getattr(run.loss, "draws_at_random", False):
+        return replace(run, kind="learner")
+    return run
 
 
 def parse_times(run: Description, at: ArrayLike | None) -> tuple[Rows | None, Rows]:
@@ -76,7 +74,11 @@ def candidates(
     direct = ["direct"] if isinstance(question, FreshSample) else []
     one_of("method", method, ["auto", "shared", "forced", *direct])
     one_of("coupling", coupling, ["auto", "synchronous", "reflection"])
-    found = _candidates(run, loss, question, times, runs, method, coupling)
+    if run.kind == "descent":
+        assert times is not None
+        found = _for_descent(run, loss, question, times, runs, method, coupling)
+    else:
+        found = _for_fits(run, loss, question, times, method, coupling)
     if by_proof := [each for each in found if each.reach is not None]:
         return by_proof
     if isinstance(question, FreshSample) and not callable(question.population):
@@ -84,24 +86,19 @@ def candidates(
     return [replace(each, question=question) for each in found]
 
 
-def _candidates(
+def _for_fits(
     run: Description,
     loss: Any,
     question: Question,
     times: Rows | None,
-    runs: int,
     method: str,
     coupling: str,
 ) -> list[Estimator]:
-    if run.kind == "descent":
-        assert times is not None
-        return _for_descent(run, loss, question, times, runs, method, coupling)
     if method == "forced" or coupling == "reflection":
-        why = run.refusal(ForcedDraw.supports)
-        and_why = f", and {why}" if why else ""
+        why = run.refusal(Descents.supports)
         raise ValueError(
             f"method={method!r} with coupling={coupling!r} needs SGD or SGLD with no "
-            f"training of its own{and_why}; got "
+            f"training of its own{f', and {why}' if why else ''}; got "
             f"{run.algorithm!r}: leave both at 'auto'"
         )
     found: list[Estimator] = []
@@ -203,9 +200,8 @@ def _forced(
 
 
 def _range(estimator: Estimator) -> float:
-    return (
-        math.inf if estimator.reach is None else float(estimator.reach.max()) or 1e-300
-    )
+    reach = estimator.reach
+    return math.inf if reach is None else float(reach.max()) or 1e-300
 
 
 def _passes_are_many(n: int, remembered: float, runs: int) -> bool:
@@ -243,9 +239,8 @@ def _require_room(
     require_fits(f"measuring {steps} steps", 10 * steps, "lower steps, or give at=")
     require_fits(f"a pair of runs with {dim} weights", 16 * dim, "use fewer weights")
     if k is not None:
-        require_fits(
-            f"a pair of batches of {k}", k * (4 * columns + 8), "lower batch_size"
-        )
+        floats = k * (4 * columns + 8)
+        require_fits(f"a pair of batches of {k}", floats, "lower batch_size")
     if isinstance(question, FreshSample):
         held = callable(question.population) or k is None or method == "direct"
         if held or run.sampling in ("shuffled", "cyclic"):

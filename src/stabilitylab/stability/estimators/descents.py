@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ..._checks import Array
 from ...losses.base import BatchGradient
+from ...training import progress
 from ...training.loop import descend, outputs
 from ...training.noise import Independent
-from ...training.progress import report_unfinished
 from ...training.rows import EVERY_ROW
 from ..outliers import Outliers
 from ..questions import Layout, LeftOut, Neighbours, Rows
@@ -32,6 +32,12 @@ class Descents(Estimator):
     times: Rows
     step_sizes: Array
     dim: int
+
+    supports = frozenset(
+        {"sampling", "clip", "direction", "batch_statistics", "rule", "subclass"}
+        | {"noise", "temperature_schedule", "noise_covariance", "random_start"}
+        | {"step_schedule", "substeps", "domain", "average"}
+    )
 
     @property
     def batch_size(self) -> int:
@@ -113,8 +119,8 @@ class Descents(Estimator):
 
         def reported() -> Iterator[Any]:
             for step, batch in enumerate(batches):
-                if step % 256 == 255:
-                    report_unfinished(runs * step / self.times[-1])
+                if step % 256 == 255 and (bar := progress.current.get()):
+                    bar.advance(0, under_way=runs * step / self.times[-1])
                 yield batch
 
         size = max(1, -table.min(), table.max(), np.abs(start).max())
@@ -134,12 +140,10 @@ class Descents(Estimator):
     @cached_property
     def _spread(self) -> float:
         """The standard deviation of all the noise together."""
-        inverse_temperatures = self.run.inverse_temperatures(len(self.step_sizes))
-        covariance = self.run.noise_covariance
-        variance = 1 if covariance is None else np.max(covariance)
-        return float(
-            np.sqrt(2 * variance * np.sum(self.step_sizes / inverse_temperatures))
-        )
+        run, sizes = self.run, self.step_sizes
+        variance = 1 if run.noise_covariance is None else np.max(run.noise_covariance)
+        heat = np.sum(sizes / run.inverse_temperatures(len(sizes)))
+        return float(np.sqrt(2 * variance * heat))
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +170,11 @@ class PairedDescents(Descents):
             reads = self.batch_size * step_law(self.run, self.step_sizes, self.times)[1]
         return int(_MEETINGS * outliers.rarity / reads)
 
-    def named(self, method: str) -> str:
-        """Return `method`, with the coupling if there is any noise to couple."""
-        return f"{method}, {self.coupling} coupling" if self.run.is_noisy else method
+    @property
+    def name(self) -> str:
+        """The method, with the coupling if there is any noise to couple."""
+        coupled = f"{self.method}, {self.coupling} coupling"
+        return coupled if self.run.is_noisy else self.method
 
     @property
     def cost(self) -> float:

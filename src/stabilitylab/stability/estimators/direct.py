@@ -13,26 +13,38 @@ from .descents import Descents
 from .fitting import FITS_A_BLOCK, Fits
 
 
-@dataclass(frozen=True, eq=False)
-class DirectDescents(Descents):
-    """Advance many runs at once, each on its own sample."""
+class _Direct(Estimator):
+    """Scores each model on its own sample, and on the population."""
 
-    question: FreshSample
-
-    supports = frozenset(
-        {"sampling", "clip", "direction", "batch_statistics", "rule", "subclass"}
-        | {"noise", "temperature_schedule", "noise_covariance", "random_start"}
-        | {"step_schedule", "substeps", "domain", "average"}
-    )
-
-    @property
-    def name(self) -> str:
-        """The method, in words."""
-        return "direct"
+    method = "direct"
 
     def largest_outcomes(self) -> float:
         """Return the most that a gap can be."""
-        return _largest_gap(self)
+        return (2 if isinstance(self.loss, BaseLoss) else 1) * self.limits.loss_range
+
+    def gap_of_a_fixed_model(self, test: Array, train: Array) -> Array | float:
+        """Return a gap of mean 0, without which the outcome would have no range.
+
+        The `loss_range` of a `BaseLoss` limits it only beside another model's loss.
+        """
+        loss, domain = self.loss, self.run.enclosure
+        if self.reach is None or not isinstance(loss, BaseLoss):
+            return 0.0
+        w = np.zeros((1, loss.dimension(self.question.examples)))
+        w = w if domain is None else domain.project(w)
+
+        def risks(z: Array) -> Array:
+            losses = scores(loss, w, z.reshape(1, -1, z.shape[-1]))
+            return losses.reshape(z.shape[:-1]).mean(axis=-1)
+
+        return risks(test) - risks(train)
+
+
+@dataclass(frozen=True, eq=False)
+class DirectDescents(_Direct, Descents):
+    """Advance many runs at once, each on its own sample."""
+
+    question: FreshSample
 
     @property
     def _scored(self) -> int:
@@ -64,7 +76,7 @@ class DirectDescents(Descents):
         copies = runs if callable(question.population) else 1
         test = np.array([question.test_sample(rng) for _ in range(copies)])
         train, gaps, growth = table[everything], [], 0.0
-        offset = _gap_of_a_fixed_model(self, test, train)
+        offset = self.gap_of_a_fixed_model(test, train)
         recorded = self.outputs(runs, table, start, gradient, batches, Independent(rng))
         for weights, grown in recorded:
             risks = [scores(self.loss, weights, z).mean(axis=1) for z in (test, train)]
@@ -74,29 +86,13 @@ class DirectDescents(Descents):
 
 
 @dataclass(frozen=True, eq=False)
-class DirectFits(Fits):
+class DirectFits(_Direct, Fits):
     """Call the algorithm on one fresh sample after another."""
 
     question: FreshSample
 
-    @property
-    def name(self) -> str:
-        """The method, in words."""
-        return "direct"
-
-    @property
-    def block(self) -> int:
-        """The most runs to compute at once."""
-        return FITS_A_BLOCK
-
-    @property
-    def cost(self) -> float:
-        """The work of one run, counted in trainings."""
-        return 1.0
-
-    def largest_outcomes(self) -> float:
-        """Return the most that a gap can be."""
-        return _largest_gap(self)
+    block = FITS_A_BLOCK
+    cost = 1.0
 
     def draw(self, runs: int, rng: np.random.Generator, first: int = 0) -> Draws:
         """Return the gap of each run."""
@@ -105,32 +101,6 @@ class DirectFits(Fits):
             data, weight = self.question.weighted_draw(self.question.n, rng)
             probes = [self.question.test_sample(rng), data]
             test, train = self.fit_and_score(data, probes, int(rng.integers(2**63)))
-            offset = _gap_of_a_fixed_model(self, *probes)
+            offset = self.gap_of_a_fixed_model(*probes)
             gaps.append(weight * (test.mean(axis=1) - train.mean(axis=1) - offset))
         return Draws(self.unless_diverged(np.array(gaps)[:, :, None]))
-
-
-def _largest_gap(estimator: Estimator) -> float:
-    sides = 2 if isinstance(estimator.loss, BaseLoss) else 1
-    return sides * estimator.limits.loss_range
-
-
-def _gap_of_a_fixed_model(
-    estimator: Estimator, test: Array, train: Array
-) -> Array | float:
-    """Return a gap of mean 0, without which the outcome would have no range.
-
-    The `loss_range` of a `BaseLoss` limits it only beside another model's loss.
-    """
-    loss, domain = estimator.loss, estimator.run.enclosure
-    if estimator.reach is None or not isinstance(loss, BaseLoss):
-        return 0.0
-    w = np.zeros((1, loss.dimension(estimator.question.examples)))
-    w = w if domain is None else domain.project(w)
-    risks = [
-        scores(loss, w, z.reshape(1, -1, z.shape[-1]))
-        .reshape(z.shape[:-1])
-        .mean(axis=-1)
-        for z in (test, train)
-    ]
-    return risks[0] - risks[1]

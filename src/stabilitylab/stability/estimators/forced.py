@@ -45,16 +45,7 @@ class ForcedDraw(PairedDescents):
     law: Array
     most_strata: int = _MOST_STRATA
 
-    supports = frozenset(
-        {"sampling", "clip", "direction", "batch_statistics", "rule", "subclass"}
-        | {"noise", "temperature_schedule", "noise_covariance", "random_start"}
-        | {"step_schedule", "substeps", "domain", "average"}
-    )
-
-    @property
-    def name(self) -> str:
-        """The method, in words."""
-        return self.named("forced draw")
+    method = "forced draw"
 
     @property
     def strata(self) -> int:

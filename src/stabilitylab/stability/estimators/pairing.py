@@ -116,14 +116,11 @@ def without_a_row(
         return (everything if batch is None else batch for batch in drawn)
 
     seed = int(rng.integers(2**63))
-    if run.sampling != "shuffled" or run.batch_size is None:
-        return zip(
-            batches(n, seed), map(layout.rows, batches(n - 1, seed)), strict=False
-        )
-    shorter = _shortened(batches(n, seed), n, run.batch_size)
-    return zip(
-        map(layout.rows, batches(n, seed)), map(layout.rows, shorter), strict=False
-    )
+    longer, shorter = batches(n, seed), batches(n - 1, seed)
+    if run.sampling == "shuffled" and run.batch_size is not None:
+        longer = map(layout.rows, longer)
+        shorter = _shortened(batches(n, seed), n, run.batch_size)
+    return zip(longer, map(layout.rows, shorter), strict=False)
 
 
 def _shortened(batches: Iterator[Rows], n: int, k: int) -> Iterator[Rows]:

@@ -26,16 +26,7 @@ _WITNESSES = 256
 class SharedDraws(PairedDescents):
     """Both runs of a pair draw the same rows, and their noises are coupled."""
 
-    supports = frozenset(
-        {"sampling", "clip", "direction", "batch_statistics", "rule", "subclass"}
-        | {"noise", "temperature_schedule", "noise_covariance", "random_start"}
-        | {"step_schedule", "substeps", "domain", "average"}
-    )
-
-    @property
-    def name(self) -> str:
-        """The method, in words."""
-        return self.named("shared draws")
+    method = "shared draws"
 
     @property
     def is_deterministic(self) -> bool:
@@ -46,10 +37,8 @@ class SharedDraws(PairedDescents):
         """Say whether only the user's own functions could draw, and two runs agree."""
         if not (self.question.fixed and self.run.draws_nothing(self.question.n)):
             return False
-        first, again = (
-            self.run.algorithm(self.question.examples, rng=j) for j in (0, 1)
-        )
-        return np.array_equal(first, again)
+        train, data = self.run.algorithm, self.question.examples
+        return np.array_equal(train(data, rng=0), train(data, rng=1))
 
     def largest_outcomes(self) -> Array | float:
         """Return the most that a change can be, if every step reads the changed row."""
@@ -97,10 +86,7 @@ def _on_side(gradient: BatchGradient, side: int) -> Any:
 class SharedSeed(Fits):
     """Call the algorithm on both samples with the same seed."""
 
-    @property
-    def name(self) -> str:
-        """The method, in words."""
-        return "shared seed"
+    method = "shared seed"
 
     @property
     def block(self) -> int:
@@ -110,27 +96,20 @@ class SharedSeed(Fits):
     @property
     def is_deterministic(self) -> bool:
         """Whether every run is known, or declared, to have the same outcome."""
-        run = self.run
+        run, question = self.run, self.question
         is_a_law = run.kind == "gibbs" and run.loss.deterministic  # Scored undrawn.
-        return self.question.fixed and (
-            is_a_law or run.is_deterministic(self.question.n)
-        )
+        return question.fixed and (is_a_law or run.is_deterministic(question.n))
 
     def repeats_itself(self) -> bool:
         """Say whether two fits with different seeds score alike on many rows."""
-        question, declared = (
-            self.question,
-            getattr(self.run.algorithm, "deterministic", None),
-        )
+        question = self.question
+        declared = getattr(self.run.algorithm, "deterministic", None)
         if not question.fixed or declared is False:
             return False
-        rows = [
-            take(each, range(min(len(each), _WITNESSES))) for each in question.tables
-        ]
+        rows = [take(z, range(len(z))[:_WITNESSES]) for z in question.tables]
         with one_thread():
-            first, again = (
-                self.fit_and_score(question.examples, rows, j) for j in (0, 2)
-            )
+            first = self.fit_and_score(question.examples, rows, seed=0)
+            again = self.fit_and_score(question.examples, rows, seed=2)
         return all(map(np.array_equal, first, again))
 
     def largest_outcomes(self) -> float:

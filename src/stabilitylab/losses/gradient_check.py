@@ -5,11 +5,15 @@ gradient is refused only if no step length bears it out, and two agree on anothe
 """
 
 import itertools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._checks import Array
 from ..domains import Domain
+from ._user import Loss
 from .base import BaseLoss
 
 _PROBES = 5
@@ -19,9 +23,11 @@ _TOLERANCE = 2e-3
 
 
 def check_gradient(
-    loss: BaseLoss, w: Array, data: Array, domain: Domain | None
+    loss: BaseLoss, w: Array, data: Array, domain: Domain | None = None
 ) -> None:
-    """Raise if the gradient is wrong at one of a few points of `domain` near `w`."""
+    """Refuse a `Loss` whose gradient is wrong at some points of `domain` near `w`."""
+    if not (isinstance(loss, Loss) and loss.is_gradient):
+        return
     probe = np.random.default_rng(0)  # Its own stream: checks never alter results.
     batches = data[probe.integers(len(data), size=(_PROBES, 3))]
     ends = w + 0.4 * probe.standard_normal((2, _PROBES, loss.dimension(data)))
@@ -32,7 +38,7 @@ def check_gradient(
         # An exception at w is a fault, but a probe may land where no run ever goes.
         loss.mean_gradient(np.atleast_2d(w), batches[:1])
         loss.values(np.atleast_2d(w), batches[:1])
-        loss = loss._nan_where_undefined()
+        loss = nan_where_undefined(loss)
         # One call for all, which shows up a vectorised gradient that mixes runs.
         gradients = loss.mean_gradient(points, batches)
         finite = np.isfinite(gradients).all(axis=1)
@@ -41,6 +47,24 @@ def check_gradient(
         for index in np.flatnonzero(finite & arms.any(axis=1)):
             batch = batches[[index]]
             _check_slope(loss, points[index], arms[index], batch, gradients[index])
+
+
+def nan_where_undefined(loss: BaseLoss) -> BaseLoss:
+    """Return a loss for checks to probe, which gives NaN where `loss` raises."""
+    if not isinstance(loss, Loss) or loss.vectorized:
+        return loss
+    gradient = loss.gradient and _or_nan(loss.gradient, (loss.dim,))
+    return replace(loss, value=_or_nan(loss.value, ()), gradient=gradient)
+
+
+def _or_nan(function: Callable[..., Any], shape: tuple[int, ...]) -> Any:
+    def attempt(w: Array, z: Array) -> Any:
+        try:
+            return function(w, z)
+        except (ArithmeticError, ValueError):  # As from math.exp and math.log.
+            return np.full(shape, np.nan)
+
+    return attempt
 
 
 def _check_slope(

@@ -1,0 +1,16 @@
+from . import backpropagation as backpropagation
+from ._jax import from_jax as from_jax
+from ._models import Hinge as Hinge
+from ._models import Logistic as Logistic
+from ._models import Sigmoid as Sigmoid
+from ._models import Squared as Squared
+from ._models import ZeroOne as ZeroOne
+from ._network import Network as Network
+from ._torch import from_torch as from_torch
+from ._toys import Cosine as Cosine
+from ._toys import Linear as Linear
+from ._toys import Quadratic as Quadratic
+from ._toys import TiltedWell as TiltedWell
+from ._user import Loss as Loss
+from .base import BaseLoss as BaseLoss
+from .base import Constants as Constants
