@@ -295,6 +295,7 @@ def test_a_kink_in_the_gradient_meets_the_tolerance():
         gradient=lambda w, z: z.mean(axis=1) - np.clip(2 * w, -1, 1),
         dim=1,
         vectorized=True,
+        smoothness=2,
     )
     sgld = replace(WELL, loss=loss, steps=2, step_size=0.3, weight_decay=1)
     deviation = math.sqrt(0.3)

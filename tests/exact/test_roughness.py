@@ -85,19 +85,81 @@ def test_a_gradient_that_lives_between_the_nodes(feature):
     assert_within_tolerance(sgld, data, neighbour, np.arange(-99, 99) / (4 * feature))
 
 
-def test_a_spike_that_no_sample_meets_shows_in_the_values():
-    def bend(w):
-        return np.clip((w - 0.123) * 1e4, -1, 1)
+def bumpy(width, height, **constants):
+    """The loss z (w + a narrow bump), which returns to its level after the bump."""
 
-    loss = sl.Loss(
-        value=lambda w, z: 1e-4 * z[..., 0] * (bend(w) - bend(w) ** 3 / 3),
-        gradient=lambda w, z: z[..., :1].mean(axis=1) * (1 - bend(w) ** 2),
+    def bump(w):
+        return height * np.exp(-(((w - 0.123) / width) ** 2) / 2)
+
+    def gradient(w, z):
+        return z[..., :1].mean(axis=1) * (1 - bump(w) * (w - 0.123) / width**2)
+
+    return sl.Loss(
+        value=lambda w, z: z[..., 0] * (w + bump(w)),
+        gradient=gradient,
         dim=1,
         vectorized=True,
+        **constants,
     )
-    data, neighbour = np.array([[1.0, 1]]), np.array([[-2.0, 1]])
-    sgld = replace(TWO_STEPS, loss=loss)
-    assert_within_tolerance(sgld, data, neighbour, [0.1229, 0.1231])
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "constants"),
+    [
+        (2e-3, 0.05, {"smoothness": 0.05 / 2e-3**2}),
+        (2e-4, 0.002, {"smoothness": 0.002 / 2e-4**2}),
+        (2e-3, 0.01, {"lipschitz": 5}),
+    ],
+)
+def test_a_bump_of_the_training_loss_that_no_node_meets(width, height, constants):
+    sgld = replace(TWO_STEPS, loss=bumpy(width, height, **constants))
+    data, breaks = np.array([[1.0, 1]]), 0.123 + width * np.linspace(-8, 8, 65)
+    truth = expected_after_two_steps(sgld, data, lambda c, d: c**2 + d**2, breaks)
+    law = exact.law(sgld, data)
+    assert law.expect(lambda w: w[:, 0] ** 2) == pytest.approx(truth, rel=1e-5)
+    flat = exact.law(replace(sgld, loss=bumpy(1, 0, smoothness=0)), data)
+    assert law.covariance - flat.covariance > 1e-3
+
+
+def test_a_bump_in_the_plane_is_found():
+    def bump(w):
+        return 0.01 * np.exp(-np.sum(((w - 0.77) / 0.02) ** 2, axis=1) / 2)[:, None]
+
+    loss = sl.Loss(
+        value=lambda w, z: (z @ w[:, :, None])[..., 0] + bump(w),
+        gradient=lambda w, z: z.mean(axis=1) - bump(w) * (w - 0.77) / 0.02**2,
+        dim=2,
+        vectorized=True,
+        smoothness=0.01 / 0.02**2,
+    )
+    with pytest.raises(exact.NotExactError, match="two dimensions cannot follow"):
+        exact.law(replace(TWO_STEPS, loss=loss), [[1.0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("constants", "message"),
+    [
+        ({}, "could miss a narrow bump"),
+        ({"lipschitz": 1e4}, "too narrow to look for"),
+        ({"smoothness": 1, "is_gradient": False}, "not a gradient"),
+    ],
+)
+def test_a_training_loss_that_could_hide_a_bump_is_refused(constants, message):
+    sgld = replace(TWO_STEPS, loss=bumpy(2e-3, 0.05, **constants))
+    with pytest.raises(exact.NotExactError, match=message):
+        exact.law(sgld, [[1.0, 1]])
+
+
+def test_a_kink_of_your_own_is_located():
+    absolute = sl.Loss(
+        value=lambda w, z: abs(w[0] - z[0]),
+        gradient=lambda w, z: np.sign(w - z[0]),
+        dim=1,
+        lipschitz=1,
+    )
+    data, neighbour = np.array([[0.4, 1], [-1, 1]]), np.array([[0.9, 1], [-1, 1]])
+    sgld = replace(TWO_STEPS, loss=absolute)
+    assert_within_tolerance(sgld, data, neighbour, [0.4, 0.9, -1], 1e-2)
 
 
 def test_the_kinks_of_clipping():

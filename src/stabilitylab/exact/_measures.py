@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import losses
 from .._checks import Array
 from ..data import as_test_points
 from ..losses import BaseLoss
-from ..losses.base import has_formulas_of
 from ..losses.scoring import losses_of_many, scoring_loss
 from ..wasserstein import wasserstein_distance
 from . import affine
@@ -19,21 +17,11 @@ from ._atoms import Atoms
 from ._law import from_atoms, from_grid
 from ._limits import NotExactError, require_room
 from ._request import Request
+from .grid.declared import unseen_height
 from .grid.nodes import Grid
 
 # A change this far below the terms that make it up is a zero, not an inaccuracy.
 _CANCELLED = 1e-3
-# These have no bump, and grow like polynomials. The grid finds their kinks and jumps.
-_UNDERSTOOD = (
-    *(
-        losses.Cosine,
-        losses.Linear,
-        losses.Quadratic,
-        losses.TiltedWell,
-        losses.ZeroOne,
-    ),
-    *(losses.Hinge, losses.Logistic, losses.Sigmoid, losses.Squared),
-)
 
 
 def stability(
@@ -122,7 +110,8 @@ def stability(
             changes = np.maximum(changes, np.abs(laws[:, 1] @ values).max(axis=1))
             terms = np.maximum(terms, (np.abs(laws[:, 1]) @ np.abs(values)).max(axis=1))
         scale = np.maximum(changes, _CANCELLED * terms)
-        doubt = _between_nodes(scorer, grid) * np.abs(laws[:, 1]).sum(axis=1)
+        gap = math.hypot(*(np.diff(axis.nodes).max() for axis in grid.fine.axes))
+        doubt = unseen_height(scorer, gap) * np.abs(laws[:, 1]).sum(axis=1)
         if np.any(doubt > tolerance * scale):
             raise NotExactError(
                 f"The constants of the loss {scorer!r} leave room between the grid's "
@@ -160,8 +149,8 @@ def law(
     non-singular. The laws of `ERM`, `Gibbs` and small runs of `SGD` are finite lists,
     in which points closer than 1e-13 of their spread are joined.
 
-    No grid can see everything. A bump of your own loss that is narrower than half a
-    deviation of one step's noise, and returns to its level, can be missed.
+    A loss of your own must declare `smoothness` or `lipschitz`. It is then read at
+    points so close that no bump that matters at this tolerance fits between them.
 
     Parameters
     ----------
@@ -278,24 +267,6 @@ def wasserstein(
         return np.array(areas), np.array(areas)
 
     return request.measure(on_atoms, on_grid)
-
-
-def _between_nodes(loss: Any, grid: Grid) -> float:
-    """Return how far a score can stray between the nodes, where no grid can look."""
-    if has_formulas_of(loss, *_UNDERSTOOD):
-        return 0.0
-    gap = math.hypot(*(np.diff(axis.nodes).max() for axis in grid.fine.axes))
-    limits = {"lipschitz": gap / 2, "smoothness": gap**2 / 8}
-    declared = {name: getattr(loss, name, None) for name in limits}
-    if all(value is None for value in declared.values()):
-        raise NotExactError(
-            f"A grid could miss a narrow bump or a fast rise of the loss {loss!r}. "
-            "Declare its smoothness or lipschitz with Loss(...), or use "
-            "measure_stability."
-        )
-    return min(
-        value * limits[name] for name, value in declared.items() if value is not None
-    )
 
 
 def _scores(loss: Any, points: Array, tests: Array) -> Array:

@@ -73,14 +73,13 @@ def _follow_schedule(
 
     laws: list[Array] = []
     rebuilt = {step.t for step in built}
-    with progress(len(steps), f"{grid.size:,} nodes", "steps") as tracker:
+    with progress(len(steps), f"{grid.size:,} nodes", "steps") as bar:
         for step, easy in zip(steps, is_small, strict=True):
             laws += [state] * int(np.searchsorted(times, step.t) - len(laws))
             if step.t in rebuilt:
                 stepper = _Stepper(Kernel.of(problem, grid, step, reach), grid)
             state = small.take(state, step) if easy else stepper.step(state)
-            tracker.done += 1
-            tracker.show()
+            bar.advance()
     return laws + [state] * (len(times) - len(laws))
 
 

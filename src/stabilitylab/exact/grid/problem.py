@@ -23,7 +23,7 @@ from .._samples import Samples
 
 SUPPORTED = (
     *("noise", "noise_covariance", "temperature_schedule", "step_schedule"),
-    *("clip", "direction", "substeps", "domain"),
+    *("clip", "substeps", "domain"),
 )
 
 

@@ -3,10 +3,8 @@
 Two grids can agree because both miss a spike, or because a jump falls alike among
 their nodes. So the line is cut into pieces on which every such function is close to a
 polynomial. A spike of the gradient that no sample meets still shows, because the loss
-then changes across the piece by more than the integral of the gradient.
-
-What remains unseen is a bump that is narrower than half a deviation of the noise and
-returns to its level, and a spike of a direction that is not a gradient.
+then departs from the integral of that polynomial. The two are compared at points so
+close that the loss's declared constants leave no room for a bump between them.
 """
 
 import math
@@ -17,8 +15,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from ..._checks import Array
+from ...arithmetic import last_true
 from .._limits import NotExactError
 from .._runs import example_gradients, require_finite
+from .declared import unseen_height
 from .problem import Problem
 
 Scores: TypeAlias = Callable[[Array], Array]
@@ -27,13 +27,15 @@ Scores: TypeAlias = Callable[[Array], Array]
 # A piece is sampled at Chebyshev points that include its ends.
 _PLACES = (1 - np.cos(np.linspace(0, np.pi, 13))) / 2
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(2 * _PLACES - 1, 12))
-_TO_MEAN = 1 / (1 - np.arange(0, 13, 2) ** 2) @ _TO_SERIES[::2]
+_TO_INTEGRAL = chebyshev.chebint(_TO_SERIES, lbnd=-1, scl=1 / 2)
 
 # Lengths are in deviations of the noise.
 _WIDEST = 2.0
 _NARROWEST = 1e-11
 _STEEPEST = 6.0  # How much a step may stretch one piece.
 _MOST_PIECES = 4000
+# Of one example's loss at one point, in a search for bumps: seconds either way.
+_MOST_READINGS, _MOST_READINGS_ONE_BY_ONE = 3e7, 1e6
 # The answer may come from the gap between two jumps, one of each replaced example.
 _OWN_WEIGHT = 1e7
 
@@ -84,8 +86,10 @@ def cuts(
 def _require_smooth(
     problem: Problem, window: Array, scores: Scores | None, tolerance: float
 ) -> None:
+    gap = _Line(problem, window, 0, window.mean(axis=1), scores, tolerance).gap
     for axis in 0, 1:
-        for through in np.linspace(window[:, 0], window[:, 1], 7)[1:-1]:
+        lines = max(5, math.ceil(np.ptp(window[1 - axis]) / gap))
+        for through in np.linspace(window[:, 0], window[:, 1], lines + 2)[1:-1]:
             line = _Line(problem, window, axis, through, scores, tolerance)
             if not line.is_smooth(tolerance):
                 raise NotExactError(
@@ -130,6 +134,25 @@ class _Line:
             table = scores(points)
             self.score_unit = _unit(np.ptp(table, axis=0).max(), math.inf)
             self.columns += table.shape[1]
+        self.gap = self._safe_gap(window, tolerance)
+
+    def _safe_gap(self, window: Array, tolerance: float) -> float:
+        """Return how far apart the loss may be read, for no bump to go unseen."""
+        loss, sides = self.problem.run.loss, np.ptp(window, axis=1)
+        height = tolerance * self.deviation * min(self.own_unit, 1 / self.gain) / 2
+        if unseen_height(loss, sides.max()) <= height:
+            return math.inf
+        gap = last_true(lambda gap: unseen_height(loss, gap) <= height, 0, sides.max())
+        at_once = getattr(loss, "vectorized", True)
+        most = _MOST_READINGS if at_once else _MOST_READINGS_ONE_BY_ONE
+        if np.prod(sides) * len(self.examples) > most * gap ** len(sides):
+            raise NotExactError(
+                f"The constants of the loss {loss!r} leave room for a bump of width "
+                f"{gap:.1e}, too narrow to look for at tolerance={tolerance:g}. "
+                "Declare its smoothness, vectorize it, raise tolerance, or use "
+                "measure_stability."
+            )
+        return float(gap)
 
     def even_edges(self, width: float) -> Array:
         """Return the ends of equal pieces no wider than this many deviations."""
@@ -142,9 +165,8 @@ class _Line:
         rough = self.errors(edges[:-1], edges[1:]) > allowed
         low, high = edges[:-1][rough], edges[1:][rough]
         middle = (low + high) / 2
-        return not (
-            self.errors(np.r_[low, middle], np.r_[middle, high]) > allowed
-        ).any()
+        halves = self.errors(np.r_[low, middle], np.r_[middle, high])
+        return not (halves > allowed).any()
 
     def errors(self, low: Array, high: Array, own_weight: float = 1) -> Array:
         """Estimate the relative error of integrating over each piece."""
@@ -163,7 +185,7 @@ class _Line:
             return table.reshape(len(low), len(self.examples), -1).max(axis=2)
 
         misfits = each_example(self._misfit(slopes))
-        misfits += self._unexplained(points, slopes, widths)
+        misfits += self._unexplained(points, slopes, low, high - low)
         stretches = each_example(np.ptp(slopes, axis=0)) * self.gain
         steep = stretches[:, kinds:] > _STEEPEST * self.problem.batch_size
         errors = own_weight * (misfits[:, kinds:] / self.own_unit + steep).max(axis=1)
@@ -186,22 +208,35 @@ class _Line:
         tail = np.abs(np.tensordot(_TO_SERIES[-3:], table, axes=1)).sum(axis=0)
         return np.maximum(tail - self.rounding * np.abs(table[6]), 0)
 
-    def _unexplained(self, points: Array, slopes: Array, widths: Array) -> Array:
-        """Return the mean slope of each loss that its sampled gradient misses."""
-        run, count = self.problem.run, len(widths)
-        if not run.loss.is_gradient:
-            return np.zeros(1)
-        if run.clip is not None:
-            slopes = example_gradients(run.loss, points, self.examples, None)
+    def _unexplained(
+        self, points: Array, slopes: Array, low: Array, widths: Array
+    ) -> Array:
+        """Return the most of each loss that its sampled gradient misses, as a slope."""
+        loss, shape = self.problem.run.loss, (-1, len(low), len(self.examples))
+        if self.problem.run.clip is not None:
+            slopes = example_gradients(loss, points, self.examples, None)
             slopes = slopes @ self.problem.basis
-        along = slopes.reshape(len(_PLACES), count, len(self.examples), -1)
-        mean = np.tensordot(_TO_MEAN, along[..., self.axis], axes=1)
+        along = slopes.reshape(len(_PLACES), *shape[1:], -1)[..., self.axis]
+        series = np.tensordot(_TO_INTEGRAL, along, axes=1) * widths[:, None]
+
+        def values(places: Array) -> Array:
+            there = self._points((low + np.outer(places, widths)).ravel())
+            return loss.values(there, self.examples[None]).reshape(shape)
+
+        count = max(math.ceil(widths.max() / self.gap), 1)
+        missed = np.zeros(shape[1:])
         with np.errstate(all="ignore"):
-            first = run.loss.values(points[:count], self.examples[None])
-            last = run.loss.values(points[-count:], self.examples[None])
-            size = np.abs(first) + np.abs(last) + np.abs(mean * points[:count, :1])
-            missed = np.abs(last - first - mean * widths) - self.rounding * size
-        return np.where(missed > 0, missed, 0) / widths
+            first = values(np.zeros(1))
+            parts = min(count, 1 + count * missed.size // 2**16)
+            for places in np.array_split(np.arange(count) + 1, parts):
+                found = values(places / count)
+                powers = chebyshev.chebvander(2 * places / count - 1, len(series) - 1)
+                rise = np.tensordot(powers, series, axes=1)
+                size = np.abs(first) + np.abs(found)
+                size += np.abs(rise * (low / widths)[:, None])
+                excess = np.abs(found - first - rise) - self.rounding * size
+                missed = np.fmax(missed, excess.max(axis=0))
+        return missed / widths[:, None]
 
     def _points(self, places: Array) -> Array:
         coordinates = np.tile(self.through, (len(places), 1))
