@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 import stabilitylab as sl
-from stabilitylab.stability.estimators.base import Estimator
-from stabilitylab.stability.estimators.choice import as_measured, candidates
-from stabilitylab.stability.estimators.forced import ForcedDraw
-from stabilitylab.stability.questions import Neighbours
+from stabilitylab.stability._estimators.base import Estimator
+from stabilitylab.stability._estimators.choice import as_measured, candidates
+from stabilitylab.stability._estimators.forced import ForcedDraw
+from stabilitylab.stability._questions import Neighbours
 from stabilitylab.stability.workers import Workers
 
 from .timing import in_turns, ratio

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Array, Rng, generator, integer, one_of
+from .common.checks import Array, Rng, generator, integer, one_of
 from .course.sgld_contraction import reflect
 from .data import as_sample, differing_row
 from .training import recording, starts

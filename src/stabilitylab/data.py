@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import tables
-from ._checks import Array, finite_array, integer
+from .common.checks import Array, finite_array, integer
 from .course import uniform_stability
 from .tables import Table
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._checks import Array, Rng, generator, integer
+from .common.checks import Array, Rng, generator, integer
 from .data import labelled, multiclass, regression
 
 __all__ = ["Split", "breast_cancer", "diabetes", "digits", "ten_digits"]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Array, finite_array, frozen, number, store
+from .common.checks import Array, finite_array, frozen, number, store
 
 ROUNDING = 1e-12
 """A point counts as inside when it is outside by at most this relative amount."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import (
+from .common.checks import (
     Array,
     Rng,
     finite_array,

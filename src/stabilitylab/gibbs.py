@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Array, Rng, generator, integer, masses, number, require_fits, store
+from .common.checks import (
+    Array,
+    Rng,
+    generator,
+    integer,
+    masses,
+    number,
+    require_fits,
+    store,
+)
 from .course.gibbs_stability import gibbs_log_law
 from .data import as_sample
 from .losses.base import BaseLoss, check_loss

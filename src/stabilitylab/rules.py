@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import Array, number
+from .common.checks import Array, number
 from .training.rule import Rule
 
 __all__ = ["adam", "momentum"]

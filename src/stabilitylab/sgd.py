@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._checks import Array, Rng, integer, number, store
+from .common.checks import Array, Rng, integer, number, store
 from .course.sgd_contraction import sgd_step
 from .domains import Domain, check_domain
 from .losses.base import BaseLoss, check_loss

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ._checks import covariance_matrix, frozen, integer, store
+from .common.checks import covariance_matrix, frozen, integer, store
 from .course.sgld_contraction import langevin_step
 from .sgd import SGD
 from .training import schedules

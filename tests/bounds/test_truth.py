@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import stabilitylab as sl
 from stabilitylab import bounds, exact, losses
+from stabilitylab.bounds.catalogue import our_theorems
 
 ENDS = [-1.0, 1.0]
 PROBES = np.linspace(-1, 1, 9)
@@ -49,6 +50,39 @@ def assert_below(truth, algorithm, data, *names, loss=None):
 
 def value(algorithm, data, name, loss=None):
     return bounds.applicable(algorithm, data, loss)[name].value
+
+
+WELL, BALL = losses.Cosine(radius=1), sl.Ball(2)
+SHORT = {"step_size": 0.1, "steps": 4, "weight_decay": 0.5}
+CASES = [
+    sl.ERM(losses.Quadratic(radius=1), domain=BALL),
+    sl.ERM(WELL, weight_decay=2),
+    sl.Gibbs(WELL, loss_weight=0.3, support=[-1, 0, 2]),
+    *(
+        algorithm
+        for loss, domain in [(losses.Linear(radius=1), BALL), (WELL, None)]
+        for size in (1, None)
+        for run in [SHORT | {"domain": domain, "batch_size": size}]
+        for algorithm in (
+            sl.SGD(loss, **run),
+            sl.SGLD(loss, **run, inverse_temperature=3),
+        )
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    "name", [each.name for each in our_theorems() if "stability" in each.quantity]
+)
+def test_every_theorem_on_stability_meets_the_truth(name):
+    """A new theorem is tested here unasked, and needs a case only if none suits it."""
+    data, neighbour = [-1, 0.3, 0.5], [1, 0.3, 0.5]
+    found = [(each, bounds.applicable(each, data)[name]) for each in CASES]
+    covered = [pair for pair in found if isinstance(pair[1], bounds.Bound)]
+    assert covered, "add to CASES an algorithm that this theorem covers"
+    for algorithm, bound in covered:
+        truth = exact.stability(algorithm, data, neighbour, PROBES)
+        assert 0 < truth <= bound.value * (1 + 1e-6), algorithm
 
 
 def enumerated_stability(sgd, data, neighbour):

@@ -12,7 +12,7 @@ from scipy import integrate, special, stats
 
 import stabilitylab as sl
 from stabilitylab import exact
-from stabilitylab.exact.grid.small_steps import SmallSteps
+from stabilitylab.exact._grid.small_steps import SmallSteps
 
 WELL = sl.SGLD(
     sl.losses.Cosine(), step_size=0.1, steps=20, weight_decay=0.5, inverse_temperature=2

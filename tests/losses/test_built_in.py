@@ -1,3 +1,5 @@
+import inspect
+
 import autograd
 import autograd.numpy as anp
 import numpy as np
@@ -7,25 +9,29 @@ from scipy import optimize, special
 import stabilitylab as sl
 from stabilitylab import losses
 
-POINT_LOSSES = [
-    losses.Linear(radius=1.5),
+LIMITS = {"radius": 1.5, "feature_norm": 1.5, "target_bound": 0.7, "dim": 2}
+TESTED_APART = {"BaseLoss", "Constants", "Loss", "Network", "ZeroOne"}
+
+
+def built_in():
+    """Yield every loss that the package exports, for two weights and bounded data."""
+    for name in sorted(set(losses.__all__) - TESTED_APART):
+        if inspect.isclass(kind := getattr(losses, name)):
+            taken = inspect.signature(kind).parameters
+            yield kind(**{key: LIMITS[key] for key in LIMITS if key in taken})
+
+
+VARIANTS = [
     losses.Quadratic(curvature=3, radius=1.5),
     losses.Cosine(frequency=2, radius=0.2, dim=2),
     losses.Cosine(frequency=2, radius=3, dim=2),
-    losses.TiltedWell(height=2, radius=0.5, dim=2),
     losses.TiltedWell(height=0.4, radius=0.5, dim=2),
 ]
-MODEL_LOSSES = [
-    losses.Hinge(feature_norm=1.5),
-    losses.Logistic(feature_norm=1.5),
-    losses.Sigmoid(feature_norm=1.5),
-    losses.Squared(feature_norm=1.5, target_bound=0.7),
-]
-every_loss = pytest.mark.parametrize("loss", POINT_LOSSES + MODEL_LOSSES, ids=repr)
+every_loss = pytest.mark.parametrize("loss", [*built_in(), *VARIANTS], ids=repr)
 
 
 def examples(loss, count, rng):
-    columns = 3 if loss in MODEL_LOSSES else 2
+    columns = 3 if hasattr(loss, "feature_norm") else 2
     return loss.project_examples(3 * rng.normal(size=(count, columns)))
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 import stabilitylab as sl
 from stabilitylab.losses import Linear
 from stabilitylab.stability._moments import Moments
-from stabilitylab.stability.questions import _random_rows
+from stabilitylab.stability._questions import _random_rows
 
 SGD = sl.SGD(Linear(), step_size=0.1, steps=5)
 

@@ -11,7 +11,7 @@ from scipy import integrate, stats
 
 import stabilitylab as sl
 from stabilitylab.losses import Cosine, Quadratic
-from stabilitylab.stability.estimators.parting import parted_heights
+from stabilitylab.stability._estimators.parting import parted_heights
 
 DATA = np.array([[0.3, 0.0], [-1.0, 0.5], [2.0, -0.4], [0.9, 1.0]])
 NEIGHBOUR = sl.replace_one(DATA, 1, [1.2, -0.8])

@@ -9,8 +9,8 @@ import pytest
 
 import stabilitylab as sl
 from stabilitylab.losses import Cosine, Linear, Quadratic
-from stabilitylab.stability.estimators import direct, forced, shared
-from stabilitylab.stability.questions import FreshSample
+from stabilitylab.stability._estimators import direct, forced, shared
+from stabilitylab.stability._questions import FreshSample
 from stabilitylab.training.description import describe
 
 DATA, NEIGHBOUR = np.array([0.3, -1.0, 2.0, 0.9]), np.array([0.3, 1.2, 2.0, 0.9])

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Rng
+from ..common.checks import Rng
 from ._bound import Bound
-from .case import Case
+from ._case import Case
 from .catalogue import our_theorems
 from .theorem import QUANTITIES, STABILITY, Theorem, names
 

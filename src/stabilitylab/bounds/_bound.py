@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, HypothesisError
-from ..arithmetic import log
-from ..numeric import Numeric
-from ..printing import listed, scientific
+from ..common.arithmetic import log
+from ..common.checks import Array, HypothesisError
+from ..common.numeric import Numeric
+from ..common.printing import listed, scientific
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from .._checks import Array, counts, finite_array
-from ..arithmetic import last_true
+from ..common.arithmetic import last_true
+from ..common.checks import Array, counts, finite_array
 from ._bound import Bound
 from ._inputs import broadcast, error_rates, log_confidence
 

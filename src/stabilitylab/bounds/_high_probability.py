@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import counts
-from ..arithmetic import log
+from ..common.arithmetic import log
+from ..common.checks import counts
 from ._bound import Bound
 from ._inputs import broadcast, constant, log_confidence, log_stability
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import beta
 
-from .._checks import counts, number
+from ..common.checks import counts, number
 from ._bound import Bound
 from ._inputs import broadcast
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import HypothesisError, require
-from ..arithmetic import log, log_product
+from ..common.arithmetic import log, log_product
+from ..common.checks import HypothesisError, require
 from ._bound import Bound
+from ._case import Case
 from ._inputs import noise_spectrum
-from .case import Case
 
 # What the theorems of the two sources allow, though some only in part.
 CLASSICAL = frozenset(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import (
+from ..common.checks import (
     Array,
     HypothesisError,
     counts,

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erf, ndtr, ndtri
 
-from .._checks import Array, HypothesisError, number, require
-from ..arithmetic import last_true, log, log_product, log_saturation
+from ..common.arithmetic import last_true, log, log_product, log_saturation
+from ..common.checks import Array, HypothesisError, number, require
 from ._bound import Bound
+from ._case import Case
 from ._hypotheses import CLASSICAL, bounded_difference, coldest_direction
 from ._inputs import (
     Schedule,
@@ -25,7 +26,6 @@ from ._inputs import (
     sizes_and_steps,
 )
 from ._privacy import Releases
-from .case import Case
 from .theorem import STABILITY, Theorem
 
 NAME = "Noisy gradient"

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import gammaln, log_ndtr, logsumexp, ndtri
 
-from .._checks import Array
+from ..common.checks import Array
 
 _ORDERS = np.unique(np.geomspace(2, 1024, 100).round())
 _LEVELS = 256  # A schedule's shifts are rounded up to so many values.

@@ -5,14 +5,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import counts, number, require
-from ..arithmetic import log
+from ..common.arithmetic import log
+from ..common.checks import counts, number, require
 from ..losses import Hinge, Logistic, Sigmoid
 from ..losses.base import has_formulas_of
 from ._bound import Bound
+from ._case import Case
 from ._hypotheses import CLASSICAL, rescored
 from ._inputs import constant, require_short_for_decay
-from .case import Case
 from .theorem import GAP, Theorem
 
 NAME = "Rademacher"

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, number, require
-from ..arithmetic import log, log_product
+from ..common.arithmetic import log, log_product
+from ..common.checks import Array, number, require
 from ._bound import Bound
+from ._case import Case
 from ._hypotheses import bounded_difference, require_last_iterate
 from ._inputs import (
     Schedule,
@@ -19,7 +20,6 @@ from ._inputs import (
     require_short_for_decay,
     sizes_and_steps,
 )
-from .case import Case
 from .theorem import STABILITY, Theorem
 
 NAME = "Hardt-Recht-Singer"

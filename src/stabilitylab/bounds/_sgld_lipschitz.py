@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, integer, number, require, within_floating_point
-from ..arithmetic import log, log_memory, log_product
+from ..common.arithmetic import log, log_memory, log_product
+from ..common.checks import Array, integer, number, require, within_floating_point
 from ..contraction.lipschitz import LipschitzConstants, lipschitz_constants
 from ._bound import Bound
+from ._case import Case
 from ._hypotheses import CLASSICAL, initial_norm, langevin_run, rescored
 from ._inputs import (
     check_batch_size,
@@ -19,7 +20,6 @@ from ._inputs import (
     noise_spectrum,
     sizes_and_steps,
 )
-from .case import Case
 from .theorem import STABILITY, Theorem
 
 NAME = "Farghly-Rebeschini Theorem 3.1"

@@ -7,9 +7,10 @@ from functools import partial
 from numpy.typing import ArrayLike
 from scipy.special import erf
 
-from .._checks import require
-from ..arithmetic import log, log_product
+from ..common.arithmetic import log, log_product
+from ..common.checks import require
 from ._bound import Bound
+from ._case import Case
 from ._hypotheses import CLASSICAL, coldest_direction
 from ._inputs import (
     Schedule,
@@ -19,7 +20,6 @@ from ._inputs import (
     running_total,
     sizes_and_steps,
 )
-from .case import Case
 from .theorem import STABILITY, Theorem
 
 NAME = "Zhang Theorem 15"

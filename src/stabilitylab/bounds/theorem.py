@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import HypothesisError as HypothesisError
-from .._checks import number, one_of, store
+from ..common.checks import HypothesisError as HypothesisError
+from ..common.checks import number, one_of, store
 from ..training.description import Description
 from ._bound import Bound
-from .case import Case
+from ._case import Case
 
 STABILITY = "uniform stability"
 GAP = "expected gap"

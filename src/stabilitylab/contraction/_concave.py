@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PPoly
 
-from .._checks import Array
+from ..common.checks import Array
 
 Function = Callable[[Array], Array]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import (
+from ..common.checks import (
     Array,
     Rng,
     dissipativity_pair,
@@ -18,7 +18,7 @@ from ..data import as_sample
 from ..domains import Ball
 from ..losses.base import BaseLoss, check_loss
 from ..losses.gradient_check import check_gradient
-from ..refutation import Probes, Refuter, Rows, unit
+from ..losses.refutation import Probes, Refuter, Rows, unit
 
 
 @dataclass(frozen=True)

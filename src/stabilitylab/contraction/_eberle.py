@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, at_distances, number, within_floating_point
-from ..arithmetic import last_true
+from ..common.arithmetic import last_true
+from ..common.checks import Array, at_distances, number, within_floating_point
 from ._concave import Concave, Function, antiderivative, as_distances, concave
 
 _PER_DECADE = 1000

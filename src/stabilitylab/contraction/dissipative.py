@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.integrate import quad
 from scipy.special import dawsn, erfcx
 
-from .._checks import (
+from ..common.checks import (
     Array,
     dissipativity_pair,
     finite_array,

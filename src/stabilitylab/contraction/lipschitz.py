@@ -7,7 +7,7 @@ import numpy as np
 from scipy.integrate import fixed_quad
 from scipy.special import dawsn, erf
 
-from .._checks import Array, number, within_floating_point
+from ..common.checks import Array, number, within_floating_point
 
 # An integrand is dropped once it has fallen by e^60. What is left is smooth enough
 # for 64 Gauss-Legendre nodes to reach rounding error.

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from .._checks import Array
+from ..common.checks import Array
 from ._style import COLORS
 
 _MOST_MARKERS = 25

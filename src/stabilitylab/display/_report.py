@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..bounds import Bound
 from ..bounds.theorem import ERROR, GAP, STABILITY
-from ..printing import scientific
+from ..common.printing import scientific
 from ..report import Report
 from ..stability import Estimate
 from ._style import COLORS, figure

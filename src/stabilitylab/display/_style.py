@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from .._checks import integer
+from ..common.checks import integer
 
 
 class _Palette(NamedTuple):

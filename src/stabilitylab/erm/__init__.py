@@ -6,7 +6,15 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Rng, finite_array, integer, number, require_fits, store
+from ..common.checks import (
+    Array,
+    Rng,
+    finite_array,
+    integer,
+    number,
+    require_fits,
+    store,
+)
 from ..data import as_sample
 from ..domains import Domain, check_domain
 from ..losses.base import BaseLoss, check_loss

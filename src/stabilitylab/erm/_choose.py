@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from .._checks import Array, require_fits
+from ..common.checks import Array, require_fits
 from ..domains import Box
 from ..losses import (
     Cosine,

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Box
 from ._newton import newton
 from ._objective import TOLERANCE, Objective

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cho_solve
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Box
 from ._objective import EPSILON, Objective
 

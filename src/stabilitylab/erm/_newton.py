@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Box
 from ._objective import EPSILON, TOLERANCE, Objective
 

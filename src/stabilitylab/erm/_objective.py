@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Domain
 from ..losses import BaseLoss, Constants, Hinge, Logistic, Sigmoid, Squared, TiltedWell
 from ..losses.base import has_formulas_of

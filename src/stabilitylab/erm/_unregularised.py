@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.optimize import linprog
 
-from .._checks import Array
+from ..common.checks import Array
 from ..losses import Hinge, Linear, Logistic, Squared
 from ..losses.base import has_formulas_of
 from ._hinge import solve_hinge

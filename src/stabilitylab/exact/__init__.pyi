@@ -1,3 +1,9 @@
+from ._closed_forms import gaussian_gibbs as gaussian_gibbs
+from ._closed_forms import linear_model as linear_model
+from ._closed_forms import mean_estimation as mean_estimation
+from ._closed_forms import mean_estimation_moments as mean_estimation_moments
+from ._closed_forms import ornstein_uhlenbeck as ornstein_uhlenbeck
+from ._closed_forms import two_point_gibbs as two_point_gibbs
 from ._divergences import kl_divergence as kl_divergence
 from ._divergences import total_variation as total_variation
 from ._law import Law as Law
@@ -5,9 +11,3 @@ from ._limits import NotExactError as NotExactError
 from ._measures import law as law
 from ._measures import stability as stability
 from ._measures import wasserstein as wasserstein
-from .closed_forms import gaussian_gibbs as gaussian_gibbs
-from .closed_forms import linear_model as linear_model
-from .closed_forms import mean_estimation as mean_estimation
-from .closed_forms import mean_estimation_moments as mean_estimation_moments
-from .closed_forms import ornstein_uhlenbeck as ornstein_uhlenbeck
-from .closed_forms import two_point_gibbs as two_point_gibbs

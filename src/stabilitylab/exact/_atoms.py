@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Array
+from ..common.checks import Array
 from ._limits import NotExactError
 
 Labels: TypeAlias = NDArray[np.integer]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array
+from ..common.checks import Array
 from ._atoms import Atoms
+from ._grid.nodes import Grid
 from ._limits import NotExactError
 from ._request import Request
-from .grid.nodes import Grid
 
 # A smaller mass on a grid may be all error, so its logarithm means nothing.
 _RESOLVED = 1e-14

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, finite_array
-from .grid.nodes import Grid
+from ..common.checks import Array, finite_array
+from ._grid.nodes import Grid
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,6 @@
 """When an exact computation is refused."""
 
-from .._checks import require_fits
+from ..common.checks import require_fits
 
 # Rough counts of arithmetic operations: a minute or two on one core.
 _WORK_LIMIT = 1e11

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array
+from ..common.checks import Array
 from ..data import as_test_points
 from ..losses import BaseLoss
 from ..losses.scoring import losses_of_many, scoring_loss
 from ..wasserstein import wasserstein_distance
-from . import affine
+from . import _affine
 from ._atoms import Atoms
+from ._grid.declared import unseen_height
+from ._grid.nodes import Grid
 from ._law import from_atoms, from_grid
 from ._limits import NotExactError, require_room
 from ._request import Request
-from .grid.declared import unseen_height
-from .grid.nodes import Grid
 
 # A change this far below the terms that make it up is a zero, not an inaccuracy.
 _CANCELLED = 1e-3
@@ -123,8 +123,8 @@ def stability(
 
     if request.is_affine(scorer):
         run, times = request.run, request.times
-        changes = affine.loss_changes(run, request.samples, times, scorer, tests)
-        affine.require_bounded(changes, run, times)
+        changes = _affine.loss_changes(run, request.samples, times, scorer, tests)
+        _affine.require_bounded(changes, run, times)
         return request.arrange(np.abs(changes).max(axis=1))
     return request.measure(on_atoms, on_grid, lambda w: _scores(scorer, w, tests))
 
@@ -236,8 +236,8 @@ def wasserstein(
     """
     request = Request(algorithm, [data, neighbour], at, tolerance)
     run = request.run
-    if request.is_affine(run.loss) and affine.keeps_direction(run, request.times[-1]):
-        distance = affine.mean_distance(run, request.samples, request.times)
+    if request.is_affine(run.loss) and _affine.keeps_direction(run, request.times[-1]):
+        distance = _affine.mean_distance(run, request.samples, request.times)
         return request.arrange(distance)
     if request.needs_grid and request.dim > 1:
         raise NotExactError(

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, number
+from ..common.checks import Array, number
 from ..data import as_sample, differing_row
 from ..training.description import describe
 from ..training.recording import parse_at
-from . import affine, direct, enumeration
+from . import _affine, _direct, _enumeration
 from ._atoms import Atoms, clusters
+from ._grid.nodes import Grid
+from ._grid.problem import SUPPORTED, Problem
+from ._grid.refinement import Reading, solve
+from ._grid.roughness import Scores
 from ._limits import NotExactError
 from ._runs import last_step, require_supported, starting_point, step_sizes
 from ._samples import Samples
-from .grid.nodes import Grid
-from .grid.problem import SUPPORTED, Problem
-from .grid.refinement import Reading, solve
-from .grid.roughness import Scores
 
 
 class Request:
@@ -68,15 +68,15 @@ class Request:
 
     def is_affine(self, scorer: Any) -> bool:
         """Say whether training, and scoring by `scorer`, have a closed form."""
-        return self.is_iterative and affine.covers(self.run, scorer)
+        return self.is_iterative and _affine.covers(self.run, scorer)
 
     def atoms(self) -> Iterable[Atoms]:
         """Return the laws at the listed times."""
         run, count = self.run, len(self.pair)
         if run.kind == "gibbs":
-            return [direct.gibbs(run, self.pair)]
+            return [_direct.gibbs(run, self.pair)]
         if run.kind == "minimiser":
-            return [direct.minimisers(run, self.pair)]
+            return [_direct.minimisers(run, self.pair)]
         start = starting_point(run, self.dim)
         if run.is_noisy:
             require_supported("A grid", run, SUPPORTED)
@@ -90,8 +90,8 @@ class Request:
                 "rule that does not, or use measure_stability."
             )
         if run.draws_nothing(len(self.data)):
-            return enumeration.only_path(run, self.pair, self.times)
-        return enumeration.all_paths(run, self.samples, self.times)
+            return _enumeration.only_path(run, self.pair, self.times)
+        return _enumeration.all_paths(run, self.samples, self.times)
 
     @cached_property
     def problem(self) -> Problem:

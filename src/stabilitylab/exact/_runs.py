@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..training.description import Description, Step
 from ._limits import NotExactError, require_quick
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .._checks import Array
+from ..common.checks import Array
 from ._limits import NotExactError
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Rng, flag, integer
+from ..common.checks import Rng, flag, integer
 from ..data import as_sample
 from ..losses.base import BaseLoss
 from ..training import recording

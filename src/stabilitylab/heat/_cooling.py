@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, flag, integer, number
+from ..common.checks import Array, flag, integer, number
 from ..gaussian import Gaussian
 from ..losses import BaseLoss, Network
 from ..losses.base import has_formulas_of

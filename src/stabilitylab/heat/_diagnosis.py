@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..losses import ZeroOne
 from ..losses.base import has_formulas_of
 from ._result import History

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array, integer, number
+from ..common.checks import Array, finite_array, integer, number
 from ..gaussian import Gaussian
 from ..losses import Network
 from ..losses.base import BaseLoss, has_formulas_of

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..training.progress import progress
 from ._landscape import Landscape
 from ._scoring import Scoring

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import Array, HypothesisError, require_fits
+from ..common.checks import Array, HypothesisError, require_fits
 from ..gaussian import Gaussian
 from ..losses import BaseLoss
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
+from ..common.printing import listed
 from ..gaussian import Gaussian
-from ..printing import listed
 
 _GUARANTEE = (
     "You must guarantee that the examples are independent draws from one population, "

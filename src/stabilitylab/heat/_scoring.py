@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import bounds
-from .._checks import Array, HypothesisError, number
+from ..common.checks import Array, HypothesisError, number
 from ..losses.base import BaseLoss
 from ..losses.scoring import losses_of
 

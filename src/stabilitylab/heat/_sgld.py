@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from .._checks import Array, HypothesisError
+from ..common.checks import Array, HypothesisError
 from ..course.sgd_contraction import sgd_step
 from ..gaussian import Gaussian
 from ..losses.base import Batch

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Rng, flag, generator, one_of
+from ..common.checks import Rng, flag, generator, one_of
 from ..losses import BaseLoss
 from ..training.seeding import seeded_globals
 from ._losses import METHODS, _NamedLoss, _squared_error, split

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from .. import tables
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..data import as_table
 
 # A store of refits knows a loss by the name of its class or function: keep those.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..gaussian import Gaussian
 from ._classifier import Classifier, refuse_zero_start
 from ._framework import Framework

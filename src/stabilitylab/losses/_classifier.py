@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..data import as_sample
 from .base import BaseLoss, Constants
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array, integer, optional_module
+from ..common.checks import Array, finite_array, integer, optional_module
 from ._adapter import Model, as_loss
 from ._framework import Framework
 

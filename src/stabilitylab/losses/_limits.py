@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball
 
 # Features scaled to norm 1 in float32 miss it by about 1e-7, and the bounds by as much.

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..data import as_sample
 from ._limits import excess, or_infinity, shrink
 from .base import BaseLoss, Batch, BatchGradient, Constants

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._checks import Array, finite_array, integer, number, one_of, store
+from ..common.checks import Array, finite_array, integer, number, one_of, store
 from ..gaussian import Gaussian
 from ._classifier import Classifier, refuse_zero_start
 from .backpropagation import (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, integer, optional_module
+from ..common.checks import Array, integer, optional_module
 from ._adapter import Model, as_loss
 from ._framework import Framework
 from ._torch_checks import is_binary, require_a_mean, require_separate_examples

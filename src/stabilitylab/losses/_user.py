@@ -7,14 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import (
-    Array,
-    dissipativity_pair,
-    flag,
-    integer,
-    number,
-    store,
-)
+from ..common.checks import Array, dissipativity_pair, flag, integer, number, store
 from ..data import as_sample
 from ..domains import Domain, check_domain
 from .base import BaseLoss, Constants

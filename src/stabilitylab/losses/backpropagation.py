@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 
 __all__ = ["backward"]
 

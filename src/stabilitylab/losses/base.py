@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import Array, finite_array, integer, number, require_fits, store
+from ..common.checks import Array, finite_array, integer, number, require_fits, store
 from ..data import as_sample
 from ..domains import Domain, check_domain, is_convex
 

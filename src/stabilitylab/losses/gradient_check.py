@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Domain
 from ._user import Loss
 from .base import BaseLoss

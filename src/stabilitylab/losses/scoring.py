@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..tables import Table, copy_of
 from .base import BaseLoss
 

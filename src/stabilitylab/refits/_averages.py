@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..stability import Estimate, average
 
 Range = tuple[float, float] | None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import tables
-from ..printing import as_block, as_paragraphs, as_table
+from ..common.printing import as_block, as_paragraphs, as_table
 from ..stability import Estimate
 from ._display import stated
 from ._pool import Pool

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..stability import Estimate
 
 _MOST_POINTS = 1000

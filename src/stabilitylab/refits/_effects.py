@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..stability import Estimate
 from ._averages import Outcomes, Range, for_each_row
 from ._halves import Halves

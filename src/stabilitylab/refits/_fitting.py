@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from .. import tables
-from .._checks import require_fits
+from ..common.checks import require_fits
 from ..stability.workers import Workers
 from ..training.loop import train_on_subsets
 from ._halves import RESEEDED, Fit, Halves, fits_of

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from .._checks import number
+from ..common.checks import number
 from ..stability.intervals import clopper_pearson
 from ._effects import Effects
 

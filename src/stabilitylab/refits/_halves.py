@@ -13,7 +13,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .. import tables
-from .._checks import number
+from ..common.checks import number
 
 RESEEDED = 4
 """In one pair of so many, the first subset is fitted again with a new seed."""

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import tables
-from .._checks import flag, integer, one_of
-from ..printing import as_block, as_paragraphs, as_table
+from ..common.checks import flag, integer, one_of
+from ..common.printing import as_block, as_paragraphs, as_table
 from ..stability import Estimate
 from ..stability.ranges import promised
 from . import _display

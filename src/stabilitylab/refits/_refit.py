@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from .. import tables
-from .._checks import Rng, generator, integer
+from ..common.checks import Rng, generator, integer
 from ..stability.workers import Workers
 from ..training.description import name_of
 from ._comparison import Comparison

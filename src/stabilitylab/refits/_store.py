@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from ..printing import listed
+from ..common.printing import listed
 from ._fingerprint import fingerprint
 from ._halves import Fit
 from ._task import Record

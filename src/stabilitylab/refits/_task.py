@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import learners, tables
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
 from ..data import as_table, samples_for, takes_tables
 from ..losses import BaseLoss
 from ..losses.scoring import scoring_loss

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Rng, generator, integer
 from ..bounds import Theorem
 from ..bounds.theorem import STABILITY
+from ..common.checks import Array, Rng, generator, integer
 from ..data import samples_for
 from ..losses import BaseLoss
 from ..losses.scoring import scoring_loss

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Domain
 from ..losses import BaseLoss
 from ..losses.base import has_gradient
 from ..losses.gradient_check import nan_where_undefined
-from ..refutation import AtRows, ConstantCheck, Probes, Refuter, unit
+from ..losses.refutation import AtRows, ConstantCheck, Probes, Refuter, unit
 from ..training.description import Description
 from ._region import Region
 

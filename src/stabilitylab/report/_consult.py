@@ -11,8 +11,8 @@ from ..bounds import Bound, Case, Theorem, applicable
 from ..bounds.catalogue import our_theorems
 from ..bounds.theorem import ERROR, QUANTITIES, OtherAlgorithm
 from ..losses import BaseLoss, Loss
+from ..losses.refutation import ConstantCheck
 from ..losses.scoring import losses_of
-from ..refutation import ConstantCheck
 from ..tables import Table, take
 from ..training.description import describe
 from ._heat import HEAT

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import heat
-from .._checks import Array
+from ..common.checks import Array
 from ..losses import BaseLoss
 from ..stability.screening import trains_many_at_once
 from ..training.description import Description

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..losses.scoring import losses_of
 from ..stability import Estimate
 from ..tables import Table, copy_of, take

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..printing import Line, Section, scientific
+from ..common.printing import Line, Section, scientific
+from ..losses.refutation import ConstantCheck
 from ..refits import Pool
-from ..refutation import ConstantCheck
 from ..stability import Estimate
 from ._heat import HeatBound
 from ._verdicts import Verdict

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..losses import BaseLoss
 
 _FAR = 1e12

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..bounds.theorem import ERROR, GAP, STABILITY
-from ..printing import Outline, Section, listed
+from ..common.printing import Outline, Section, listed
+from ..losses.refutation import ConstantCheck
 from ..refits import Pool
-from ..refutation import ConstantCheck
 from ..stability import Estimate
 from . import _outline
 from ._verdicts import Verdict

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..data import replace_one
 from ..stability.screening import Screen
 from ._region import Region

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import tables
-from .._checks import Array
+from ..common.checks import Array
 from ..stability.outliers import distances_from_the_centre
 from ..stability.screening import Screen
 from ..tables import Table

@@ -7,7 +7,7 @@ from scipy.special import stdtrit
 
 from ..bounds import Bound
 from ..bounds.theorem import ERROR, GAP, STABILITY
-from ..printing import scientific
+from ..common.printing import scientific
 from ..stability import Estimate
 
 # A bound can be attained, so the edge of a 95% interval would often cry wolf.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, finite_array
+from ..common.checks import Array, finite_array
+from ..common.numeric import Numeric
 from ..course.checks import shaped
-from ..numeric import Numeric
 from ._moments import Moments
 from .intervals import betting_limits, log_gains
 

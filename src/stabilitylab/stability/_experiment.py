@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._checks import Array, integer, number
+from ..common.checks import Array, integer, number
 from ..training.description import Description
 from ._estimate import Estimate
-from .estimators.base import SUSPECT_GROWTH, Draws, Estimator, Tally
-from .questions import Neighbours, Question, Rows
+from ._estimators.base import SUSPECT_GROWTH, Draws, Estimator, Tally
+from ._questions import Neighbours, Question, Rows
 from .workers import Workers
 
 _REPEATS = 8  # Pairs of fits that must agree, unless the user names a number.

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Rng, integer, listed_counts, require_fits
+from ..common.checks import Rng, integer, listed_counts, require_fits
 from ..data import samples_for
 from ..losses.scoring import scoring_loss
 from ._estimate import Estimate
+from ._estimators.choice import as_measured, candidates, parse_times
 from ._experiment import Budget, estimate
-from .estimators.choice import as_measured, candidates, parse_times
-from .questions import FreshSample, LeftOut, Neighbours, Question, Rows, Source
+from ._questions import FreshSample, LeftOut, Neighbours, Question, Rows, Source
 from .workers import Workers
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from .._checks import Array
+from ..common.checks import Array
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from .._checks import Array, number
+from ..common.checks import Array, number
 
 _STAKES = 2.0 ** np.arange(-10, 10)  # The least suits fifty million runs.
 _FACTORS = 32  # So many are multiplied before a logarithm, which is slower, is taken.

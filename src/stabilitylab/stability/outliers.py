@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..tables import Table, numbers_of
 
 _EXTREME = 16  # Times the mean squared distance from the centre.

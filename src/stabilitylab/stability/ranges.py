@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import erf
 
-from .._checks import Array, number
+from ..common.checks import Array, number
 from ..course import gibbs_stability
 from ..course.sgd_contraction import accumulate
 from ..losses import BaseLoss, Constants

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
-from .estimators.choice import as_measured, candidates, parse_times
-from .questions import Neighbours
+from ..common.checks import Array
+from ._estimators.choice import as_measured, candidates, parse_times
+from ._questions import Neighbours
 from .workers import Workers
 
 # A screen has no interval to keep safe, so it takes the method that many runs would.

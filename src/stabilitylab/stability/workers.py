@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from .._checks import Rng, generator
+from ..common.checks import Rng, generator
 from ..training.progress import progress
 
 Result = TypeVar("Result")

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Ball, Domain, is_convex
 from ..gaussian import Gaussian
 from ..losses.base import check_stillness

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..losses.base import Batch, BatchGradient, examples_of
 from .seeding import seeded_globals
 

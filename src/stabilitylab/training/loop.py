@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Rng, generator, integer
+from ..common.checks import Array, Rng, generator, integer
 from ..course.sgd_contraction import sgd_step
 from ..course.sgld_contraction import langevin_step
 from ..data import as_sample

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 
 Move: TypeAlias = Callable[[Any], Array]
 """A step as a function of its noise, which it scales and adds or subtracts."""

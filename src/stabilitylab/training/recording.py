@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, integer, listed_counts, masses, require_fits
+from ..common.checks import Array, integer, listed_counts, masses, require_fits
 
 _GROUP_FLOATS = 2**17  # The batches of one step then fit in a processor's cache.
 _FEWEST_RUNS = 32  # With fewer in a group, Python's own time outweighs the cache.

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import finite_array, integer
+from ..common.checks import finite_array, integer
 from ..losses.base import Batch
 
 Sampling: TypeAlias = str | tuple[tuple[int, ...], ...]

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 
 Rule: TypeAlias = Callable[[Array, Any, Array], tuple[Array, Any]]
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._checks import Array, finite_array, number, require_fits
+from ..common.checks import Array, finite_array, number, require_fits
 
 Schedule: TypeAlias = float | tuple[float, ...] | Callable[[int], float]
 

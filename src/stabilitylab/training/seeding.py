@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Rng, generator
+from ..common.checks import Rng, generator
 
 _TURNS = threading.RLock()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, finite_array, frozen
+from ..common.checks import Array, finite_array, frozen
 
 
 def checked(initial: Any) -> Any:

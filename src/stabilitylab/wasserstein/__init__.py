@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from .._checks import Array, masses, number
+from ..common.checks import Array, masses, number
 from ..data import as_sample
 from ._plans import CEILING, cheapest_plan, require_solvable, sorted_plan
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from .._checks import Array
+from ..common.checks import Array
 
 Plan = tuple[NDArray[Any], NDArray[Any], Array]
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from ..._checks import Array, at_distances, require
-from ...arithmetic import geometric_sum
+from ...common.arithmetic import geometric_sum
+from ...common.checks import Array, at_distances, require
 
 
 @dataclass(frozen=True)

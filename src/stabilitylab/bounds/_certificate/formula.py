@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import erf
 
-from ..._checks import Array, number, require, within_floating_point
+from ...common.checks import Array, number, require, within_floating_point
 from .._bound import Bound
 from .._inputs import (
     Schedule,

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..._checks import Array
+from ...common.checks import Array
 from .chain import Chain
 
 # A Gaussian has mass below the rounding error beyond this many standard deviations.

@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.optimize import brentq
 
-from ..._checks import integer, number
+from ...common.checks import integer, number
 from .._inputs import require_single
 from .formula import Certificate, certificate
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from .chain import Chain
 from .grid import TAIL, noise_step
 from .solve import ROUNDING

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.special import betainc
 
-from ..._checks import Array
+from ...common.checks import Array
 
 # Allowance for the rounding error of one product with the transition matrix.
 ROUNDING = 32 * np.finfo(float).eps

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..._checks import require_fits
+from ...common.checks import require_fits
 from .._bound import Bound
+from .._case import Case
 from .._hypotheses import CLASSICAL, coldest_direction
-from ..case import Case
 from ..theorem import STABILITY, Theorem
 from .formula import NAME, Certificate, certificate
 

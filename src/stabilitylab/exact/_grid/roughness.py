@@ -14,8 +14,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ..._checks import Array
-from ...arithmetic import last_true
+from ...common.arithmetic import last_true
+from ...common.checks import Array
 from .._limits import NotExactError
 from .._runs import example_gradients, require_finite
 from .declared import unseen_height

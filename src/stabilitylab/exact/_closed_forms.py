@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from .._checks import Array, finite_array, integer, number, require_fits
-from ..arithmetic import geometric_sum
+from ..common.arithmetic import geometric_sum
+from ..common.checks import Array, finite_array, integer, number, require_fits
 
 
 @dataclass(frozen=True)

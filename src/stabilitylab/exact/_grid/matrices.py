@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import as_strided
 from scipy import sparse, special
 from scipy.sparse import csgraph, linalg
 
-from ..._checks import Array
+from ...common.checks import Array
 from .._limits import NotExactError, require_quick, require_room
 
 _TOO_DEEP = (

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
-from ..arithmetic import geometric_sum
+from ..common.arithmetic import geometric_sum
+from ..common.checks import Array
 from ..losses import Linear, Quadratic
 from ..losses.base import has_formulas_of
 from ..training.description import Description

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, HypothesisError, Rng, generator, number, one_of, require
+from ..common.checks import (
+    Array,
+    HypothesisError,
+    Rng,
+    generator,
+    number,
+    one_of,
+    require,
+)
 from ..data import samples_for
 from ..domains import Ball, Domain
 from ..losses import BaseLoss, Constants, Loss

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import Array
+from .checks import Array
 
 
 def geometric_sum(decay: Any, count: Any) -> Array:

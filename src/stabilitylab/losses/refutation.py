@@ -11,9 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._checks import Array
-
-__all__: list[str] = []
+from ..common.checks import Array
 
 Rows: TypeAlias = NDArray[np.integer]
 AtRows: TypeAlias = Callable[[Array, Rows], Array]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from .._limits import NotExactError
 from .chain import laws_at
 from .kernel import require_affordable

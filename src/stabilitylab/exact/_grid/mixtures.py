@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft, special
 
-from ..._checks import Array
+from ...common.checks import Array
 from .._limits import NotExactError
 from .._samples import subsets
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...training.description import Step
 from .._limits import require_quick, require_room
 from .._runs import require_finite

@@ -13,7 +13,7 @@ from functools import cached_property, reduce
 import numpy as np
 from scipy import fft, special
 
-from ..._checks import Array
+from ...common.checks import Array
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...losses.base import BatchGradient
 from ...training.description import Description
 from ...training.rows import subsets
-from ..questions import Layout, LeftOut, Question, Rows
+from .._questions import Layout, LeftOut, Question, Rows
 from .descents import STEP_FLOATS
 
 NO_ROW = -1

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...domains import Ball
 from ...training.description import Description, Step
 from ...training.noise import spectrum

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...losses.base import BatchGradient
 from ...training import progress
 from ...training.loop import descend, outputs
 from ...training.noise import Independent
 from ...training.rows import EVERY_ROW
+from .._questions import Layout, LeftOut, Neighbours, Rows
 from ..outliers import Outliers
-from ..questions import Layout, LeftOut, Neighbours, Rows
 from .base import WORKING_FLOATS, Draws, Estimator, scores
 from .step_law import step_law
 

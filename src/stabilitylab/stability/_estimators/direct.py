@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...losses import BaseLoss
 from ...training.noise import Independent
-from ..questions import FreshSample
+from .._questions import FreshSample
 from .base import WORKING_FLOATS, Draws, Estimator, scores
 from .descents import Descents
 from .fitting import FITS_A_BLOCK, Fits

@@ -18,10 +18,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...couplings import Reflection, Synchronous
 from ...losses.base import BatchGradient
-from ..questions import Layout, LeftOut, Rows
+from .._questions import Layout, LeftOut, Rows
 from . import pairing
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents

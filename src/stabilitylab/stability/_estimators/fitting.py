@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...losses.scoring import losses_of
 from ...tables import Table, copy_of, numbers_of
 from ...training.seeding import seed_globals, seeded_globals
-from ..questions import LeftOut
+from .._questions import LeftOut
 from .base import WORKING_FLOATS, Estimator, scores
 
 FITS_A_BLOCK = 16

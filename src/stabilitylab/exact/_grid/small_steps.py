@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft, special
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...training.description import Step
 from .nodes import Grid
 from .problem import Problem

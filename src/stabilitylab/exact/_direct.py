@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..domains import Box
 from ..erm import Solution
 from ..losses import Hinge, Logistic, Sigmoid

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .course.checks import Array as Array
-from .course.checks import Rng as Rng
-from .course.checks import generator as generator
-from .course.checks import integer as integer
-from .course.checks import number as number
-from .course.checks import one_of as one_of
-from .course.checks import plain
+from ..course.checks import Array as Array
+from ..course.checks import Rng as Rng
+from ..course.checks import generator as generator
+from ..course.checks import integer as integer
+from ..course.checks import number as number
+from ..course.checks import one_of as one_of
+from ..course.checks import plain
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes that one result or one working array may take."""

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from .._checks import Array
+from ..common.checks import Array
 from ..data import differing_row
 from ..training.description import Description, Step
 from ..training.loop import descend

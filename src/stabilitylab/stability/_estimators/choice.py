@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._checks import Array, one_of, require_fits
+from ...common.checks import Array, one_of, require_fits
 from ...couplings import check_coupling
 from ...training.description import Description, describe
 from ...training.recording import parse_at
 from ...training.rows import require_enough
+from .._questions import FreshSample, LeftOut, Question, Rows
 from ..outliers import Outliers
-from ..questions import FreshSample, LeftOut, Question, Rows
 from .base import Estimator
 from .descents import Descents
 from .direct import DirectDescents, DirectFits

@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 from scipy.special import erf, erfinv
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...couplings import Synchronous
 from ...training.description import Description
 from ...training.noise import Move
-from ..questions import Rows
+from .._questions import Rows
 
 
 def can_part(run: Description) -> bool:

@@ -15,9 +15,9 @@ share, and so suit any time scale.
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...training.description import Description
-from ..questions import Rows
+from .._questions import Rows
 
 _SHARES = (0.45, 0.15, 0.2, 0.2)
 _SHARES_IF_CONTRACTING = (0.05, 0.7, 0.05, 0.2)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...couplings import COUPLINGS
 from ...losses.base import BatchGradient
 from ...tables import take
 from ...training.gradients import paired
-from ..questions import Layout, LeftOut, Neighbours
+from .._questions import Layout, LeftOut, Neighbours
 from ..workers import one_thread
 from . import pairing
 from .base import Draws

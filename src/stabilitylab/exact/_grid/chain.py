@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from scipy import sparse
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...training.progress import progress
 from .._limits import require_quick, require_room
 from .kernel import Kernel, require_affordable

@@ -10,12 +10,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._checks import Array
+from ...common.checks import Array
 from ...losses.scoring import losses_of_many
 from ...training.description import Description
 from .._moments import Moments
+from .._questions import Question, Rows
 from ..intervals import betting_limits, log_gains
-from ..questions import Question, Rows
 from ..ranges import Limits
 from ..workers import Workers
 

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Array
+from ..common.checks import Array
 from ..data import differing_row, samples_for
 from ..tables import Table, as_array, take
 from .outliers import Outliers

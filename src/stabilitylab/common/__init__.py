@@ -1,0 +1,1 @@
+"""What every layer of the laboratory may use: checks, arithmetic and printing."""
