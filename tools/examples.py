@@ -48,7 +48,7 @@ def _preamble(
     needed: set[str] = set()
     repeated: list[str] = []
     for place, statement in reversed(list(enumerate(earlier + statements))):
-        bound, read = _names(statement)
+        bound, read = global_names(statement)
         if place < len(earlier):
             if not bound & needed:
                 continue
@@ -58,7 +58,7 @@ def _preamble(
     return sorted(imports, key=lambda line: (line.startswith("from"), line)) + repeated
 
 
-def _names(statement: str) -> tuple[set[str], set[str]]:
+def global_names(statement: str) -> tuple[set[str], set[str]]:
     """Return the global names that `statement` binds, and those that it reads."""
     tables = [symtable.symtable(statement, "example", "exec")]
     bound = {each.get_name() for each in tables[0].get_symbols() if each.is_local()}

@@ -3,10 +3,10 @@
 import ast
 import copy
 import re
-import symtable
 
 from running import code_cells, namespace, run
 
+from tools.examples import global_names
 from tools.solutions import has_tag, within_solutions
 
 
@@ -21,27 +21,14 @@ def visible_cells(notebook):
 
 
 def folded_names_that_visible_cells_need(notebook):
-    def read_by(scope):
-        own = {
-            symbol.get_name()
-            for symbol in scope.get_symbols()
-            if symbol.is_referenced() and symbol.is_global()
-        }
-        return own.union(*map(read_by, scope.get_children()))
-
     folded, needed = set(), set()
     for cell in taught_cells(notebook):
-        scope = symtable.symtable(cell.source, "cell", "exec")
-        made = {
-            symbol.get_name()
-            for symbol in scope.get_symbols()
-            if symbol.is_assigned() or symbol.is_imported()
-        }
+        made, read = global_names(cell.source)
         if has_tag(cell, "hide-input"):
             folded |= made
         else:
             folded -= made
-            needed |= folded & read_by(scope)
+            needed |= folded & read
     return needed
 
 

@@ -1,5 +1,6 @@
 from ._applicable import applicable as applicable
 from ._bound import Bound as Bound
+from ._bound import HypothesisError as HypothesisError
 from ._bounded_differences import bounded_differences as bounded_differences
 from ._case import Case as Case
 from ._certificate.formula import Certificate as Certificate
@@ -23,5 +24,4 @@ from ._sgd_nonconvex import sgd_nonconvex as sgd_nonconvex
 from ._sgld_dissipative import sgld_dissipative as sgld_dissipative
 from ._sgld_lipschitz import sgld_lipschitz as sgld_lipschitz
 from ._ula import ula as ula
-from .theorem import HypothesisError as HypothesisError
 from .theorem import Theorem as Theorem

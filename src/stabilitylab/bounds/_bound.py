@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..common.arithmetic import log
 from ..common.checks import Array, HypothesisError
 from ..common.numeric import Numeric
 from ..common.printing import listed, scientific
+from ._logarithms import log
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log
 from ..common.checks import counts, require
 from ..losses import Hinge, Logistic, Sigmoid, Squared, ZeroOne
 from ..losses.base import has_formulas_of
 from ._bound import Bound
 from ._case import Case
 from ._inputs import broadcast, constant, log_confidence, log_stability
+from ._logarithms import log
 from .theorem import ERROR, Theorem
 
 NAME = "Bounded differences"

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log
 from ..common.checks import counts, finite_array, number, require
 from ._bound import Bound
 from ._case import Case
 from ._hypotheses import rescored
 from ._inputs import constant
+from ._logarithms import log
 from .theorem import STABILITY, Theorem
 
 NAME = "Zhang Theorem 8"

@@ -4,13 +4,13 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from ..common.arithmetic import log
 from ..common.checks import number
 from ..course.gibbs_stability import stability_bound
 from ._bound import Bound
 from ._case import Case
 from ._hypotheses import rescored
 from ._inputs import constant
+from ._logarithms import log
 from .theorem import STABILITY, Theorem
 
 NAME = "Zhang Theorem 12"

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log
 from ..common.checks import counts
 from ._bound import Bound
 from ._inputs import broadcast, constant, log_confidence, log_stability
+from ._logarithms import log
 
 
 def high_probability(

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..common.arithmetic import log, log_product
 from ..common.checks import HypothesisError, require
 from ._bound import Bound
 from ._case import Case
 from ._inputs import noise_spectrum
+from ._logarithms import log, log_product
 
 # What the theorems of the two sources allow, though some only in part.
 CLASSICAL = frozenset(

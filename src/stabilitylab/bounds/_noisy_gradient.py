@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import erf, ndtr, ndtri
 
-from ..common.arithmetic import last_true, log, log_product, log_saturation
+from ..common.arithmetic import last_true
 from ..common.checks import Array, HypothesisError, number, require
 from ._bound import Bound
 from ._case import Case
@@ -25,6 +25,7 @@ from ._inputs import (
     require_single,
     sizes_and_steps,
 )
+from ._logarithms import log, log_product, log_saturation
 from ._privacy import Releases
 from .theorem import STABILITY, Theorem
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log
 from ..common.checks import counts, number, require
 from ..losses import Hinge, Logistic, Sigmoid
 from ..losses.base import has_formulas_of
@@ -13,6 +12,7 @@ from ._bound import Bound
 from ._case import Case
 from ._hypotheses import CLASSICAL, rescored
 from ._inputs import constant, require_short_for_decay
+from ._logarithms import log
 from .theorem import GAP, Theorem
 
 NAME = "Rademacher"

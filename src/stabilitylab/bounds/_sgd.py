@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import binom
 
-from ..common.arithmetic import geometric_sum, log, log_product
+from ..common.arithmetic import geometric_sum
 from ..common.checks import Array, integer, masses, number, require
 from ..course.sgd_contraction import accumulate
 from ._bound import Bound
 from ._case import Case
 from ._hypotheses import CLASSICAL, rescored
 from ._inputs import Schedule, constant, per_step, running_total, sizes_and_steps
+from ._logarithms import log, log_product
 from .theorem import STABILITY, Theorem
 
 NAME = "Zhang Theorem 11"

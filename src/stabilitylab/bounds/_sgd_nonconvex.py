@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log, log_product
 from ..common.checks import Array, number, require
 from ._bound import Bound
 from ._case import Case
@@ -20,6 +19,7 @@ from ._inputs import (
     require_short_for_decay,
     sizes_and_steps,
 )
+from ._logarithms import log, log_product
 from .theorem import STABILITY, Theorem
 
 NAME = "Hardt-Recht-Singer"

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log, log_memory
 from ..common.checks import integer, number, require, within_floating_point
 from ..contraction.dissipative import dissipative_constants
 from ._bound import Bound
 from ._case import Case
 from ._hypotheses import CLASSICAL, initial_norm, langevin_run
 from ._inputs import check_batch_size, constant, noise_level, sizes_and_steps
+from ._logarithms import log, log_memory
 from .theorem import STABILITY, Theorem
 
 NAME = "Farghly-Rebeschini Theorem 4.1"

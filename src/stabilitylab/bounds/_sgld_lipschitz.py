@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..common.arithmetic import log, log_memory, log_product
 from ..common.checks import Array, integer, number, require, within_floating_point
 from ..contraction.lipschitz import LipschitzConstants, lipschitz_constants
 from ._bound import Bound
@@ -20,6 +19,7 @@ from ._inputs import (
     noise_spectrum,
     sizes_and_steps,
 )
+from ._logarithms import log, log_memory, log_product
 from .theorem import STABILITY, Theorem
 
 NAME = "Farghly-Rebeschini Theorem 3.1"

@@ -7,7 +7,6 @@ from functools import partial
 from numpy.typing import ArrayLike
 from scipy.special import erf
 
-from ..common.arithmetic import log, log_product
 from ..common.checks import require
 from ._bound import Bound
 from ._case import Case
@@ -20,6 +19,7 @@ from ._inputs import (
     running_total,
     sizes_and_steps,
 )
+from ._logarithms import log, log_product
 from .theorem import STABILITY, Theorem
 
 NAME = "Zhang Theorem 15"

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.checks import HypothesisError as HypothesisError
-from ..common.checks import number, one_of, store
+from ..common.checks import HypothesisError, number, one_of, store
 from ..training.description import Description
 from ._bound import Bound
 from ._case import Case

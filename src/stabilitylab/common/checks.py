@@ -1,6 +1,5 @@
 """The course's argument checks, and those that only the laboratory needs."""
 
-import importlib
 import math
 import numbers
 import reprlib
@@ -57,14 +56,14 @@ def counts(
     limits = f"from {at_least} to {at_most}"
     if at_most == math.inf:
         limits = f"of at least {at_least}"
-    others = ", math.inf, or an array of these" if infinite else " or an array of them"
-    wanted = f"{name} must be a whole number {limits}{others}"
+    limits += " or math.inf" if infinite else ""
+    wanted = f"{name} must be a whole number {limits}"
     try:
         if np.asarray(value).dtype.kind not in "iufO":
             raise TypeError
         array = np.asarray(value, dtype=float)
     except (TypeError, ValueError):
-        raise ValueError(f"{wanted}, got {reprlib.repr(value)}") from None
+        raise ValueError(f"{wanted}, or several, got {reprlib.repr(value)}") from None
     whole = (array >= at_least) & (array <= at_most) & (array == np.floor(array))
     valid = np.where(np.isposinf(array), infinite, whole)
     if not valid.all():
@@ -191,18 +190,6 @@ def require_fits(what: str, floats: float, advice: str) -> None:
             f"{what} needs {8 * floats / 1e9:,.2f} GB, above the limit of "
             f"{MEMORY_LIMIT / 1e9:g} GB: {advice}"
         )
-
-
-def optional_module(name: str) -> Any:
-    """Import a package that only an extra of the same name installs."""
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if error.name != name:
-            raise
-        raise ModuleNotFoundError(
-            f"this needs {name}, which is optional: run `pip install {name}`", name=name
-        ) from None
 
 
 def store(instance: object, **fields: Any) -> None:

@@ -1,5 +1,6 @@
 """What JAX or PyTorch does for us, and the check that we run a model as written."""
 
+import importlib
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -106,6 +107,18 @@ class Framework(ABC):
         """Say whether two results share at least half of the model's digits."""
         size = np.abs(theirs).max(where=np.isfinite(theirs), initial=self.rounding)
         return np.allclose(ours, theirs, 0, self.rounding**0.5 * size, equal_nan=True)
+
+
+def optional_module(name: str) -> Any:
+    """Import a package that only an extra of the same name installs."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        raise ModuleNotFoundError(
+            f"this needs {name}, which is optional: run `pip install {name}`", name=name
+        ) from None
 
 
 def _text(values: Any) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..common.checks import Array, finite_array, integer, optional_module
+from ..common.checks import Array, finite_array, integer
 from ._adapter import Model, as_loss
-from ._framework import Framework
+from ._framework import Framework, optional_module
 
 
 def from_jax(

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..common.checks import Array, integer, optional_module
+from ..common.checks import Array, integer
 from ._adapter import Model, as_loss
-from ._framework import Framework
+from ._framework import Framework, optional_module
 from ._torch_checks import is_binary, require_a_mean, require_separate_examples
 from .base import clipped_by_example
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from ..common.checks import optional_module
+from ._framework import optional_module
 
 _Agree = Callable[[Any, Any], bool]
 _OWN_LOOP = (

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .. import tables
-from ..common.printing import as_block, as_paragraphs, as_table
+from ..common.printing import as_block
 from ..stability import Estimate
 from ._display import stated
 from ._pool import Pool
+from ._typesetting import as_paragraphs, as_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

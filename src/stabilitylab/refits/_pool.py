@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import tables
 from ..common.checks import flag, integer, one_of
-from ..common.printing import as_block, as_paragraphs, as_table
+from ..common.printing import as_block
 from ..stability import Estimate
 from ..stability.ranges import promised
 from . import _display
@@ -21,6 +21,7 @@ from ._fitting import Fits
 from ._floor import Floor, measure_floor
 from ._halves import Halves
 from ._task import Task
+from ._typesetting import as_paragraphs, as_table
 
 _CHOOSING, _MEASURING = slice(0, None, 2), slice(1, None, 2)
 _BY_ROW = ("left_out_loss", "memorisation")

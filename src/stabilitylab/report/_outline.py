@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..common.printing import Line, Section, scientific
+from ..common.printing import scientific
 from ..losses.refutation import ConstantCheck
 from ..refits import Pool
 from ..stability import Estimate
 from ._heat import HeatBound
+from ._typesetting import Line, Section
 from ._verdicts import Verdict
 
 

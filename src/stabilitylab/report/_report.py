@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ..bounds.theorem import ERROR, GAP, STABILITY
-from ..common.printing import Outline, Section, listed
+from ..common.printing import listed
 from ..losses.refutation import ConstantCheck
 from ..refits import Pool
 from ..stability import Estimate
 from . import _outline
+from ._typesetting import Outline, Section
 from ._verdicts import Verdict
 
 

@@ -21,10 +21,10 @@ import numpy as np
 from ...common.checks import Array
 from ...couplings import Reflection, Synchronous
 from ...losses.base import BatchGradient
-from .._questions import Layout, LeftOut, Rows
-from . import pairing
+from .._questions import Layout, Rows
 from .base import WORKING_FLOATS, Draws
 from .descents import PairedDescents
+from .pairing import in_order, rows_of_pairs
 from .parting import Parting, will_part
 
 _MOST_STRATA = 16
@@ -129,36 +129,12 @@ class ForcedDraw(PairedDescents):
         self, layout: Layout, forced: Rows, rng: np.random.Generator
     ) -> tuple[BatchGradient, Iterator[Any], Array]:
         """Return the gradient, what to give it at each step, and each draw's chance."""
-        run, question, n = self.run, self.question, self.question.n
-        gradient, certain = run.gradient(layout.table), np.ones(len(forced))
-        if not self.knows_its_steps:
-            return gradient, *self._drawn(layout, forced, rng)
-        if isinstance(question, LeftOut):
-            own, rival = pairing.left_out(layout, n)
-            gradient = pairing.all_but_one(run, layout.table)
-            return gradient, pairing.switching(own, rival, forced), certain
-        changed = question.changed_rows(len(forced), rng)
-        if not self.full_batch:
-            batches = run.batches(n, len(forced), rng)
-            rows = pairing.in_order(n, layout, batches, changed, forced)
-        elif question.fixed and run.loss.per_example:
-            gradient = pairing.all_but_one(run, layout.table)
-            rows = pairing.switching(n, n - 1, forced)
-        else:
-            own, rival = np.split(pairing.full_batches(n, layout, changed), 2)
-            rows = pairing.switching(own, rival, forced)
-        return gradient, rows, certain
-
-    def _drawn(
-        self, layout: Layout, forced: Rows, rng: np.random.Generator
-    ) -> tuple[Iterator[Rows], Array]:
-        """Return batches that hold the changed row when forced, and its chance."""
-        question, n, pairs = self.question, self.question.n, len(forced)
-        if self.run.sampling == "fresh":
-            shape = (self.times[-1], pairs, self.batch_size)
-            chances = np.full(pairs, self.batch_size / n)
-            return pairing.fresh(question, layout, shape, forced, rng), chances
-
+        n, pairs = self.question.n, len(forced)
+        if self.knows_its_steps or self.run.sampling == "fresh":
+            chance = 1.0 if self.knows_its_steps else self.batch_size / n
+            return *rows_of_pairs(self, layout, pairs, forced, rng), np.full(
+                pairs, chance
+            )
         # The order is drawn as usual, and the changed example is put in a row that the
         # forced step will read. That is fair when the rows are shuffled, or are drawn
         # afresh for the gap: in both cases no row is special.
@@ -173,4 +149,5 @@ class ForcedDraw(PairedDescents):
                 # Given rows may repeat, and a repeated row is picked more often.
                 chances[now] = k / n / np.sum(batch[now] == changed[now], axis=1)
         batches = self.run.batches(n, pairs, np.random.default_rng(seed))
-        return pairing.in_order(n, layout, batches, changed, forced), chances
+        rows = in_order(n, layout, batches, changed, forced)
+        return self.run.gradient(layout.table), rows, chances

@@ -14,14 +14,50 @@ import numpy as np
 from ...common.checks import Array
 from ...losses.base import BatchGradient
 from ...training.description import Description
+from ...training.gradients import paired
 from ...training.rows import subsets
-from .._questions import Layout, LeftOut, Question, Rows
-from .descents import STEP_FLOATS
+from .._questions import Layout, LeftOut, Neighbours, Question, Rows
+from .descents import STEP_FLOATS, PairedDescents
 
-NO_ROW = -1
+_NO_ROW = -1
 
 
-def fresh(
+def rows_of_pairs(
+    pairs: PairedDescents,
+    layout: Layout,
+    count: int,
+    forced: Rows | None,
+    rng: np.random.Generator,
+) -> tuple[BatchGradient, Iterator[Any]]:
+    """Return the gradient of `count` stacked pairs, and its argument at each step."""
+    run, question, n = pairs.run, pairs.question, pairs.question.n
+    if pairs.full_batch and isinstance(question, Neighbours) and forced is None:
+        both = map(run.gradient, [question.data, question.neighbour])
+        return paired(*both), itertools.repeat(None)
+    gradient = run.gradient(layout.table)
+    if not pairs.full_batch and run.sampling == "fresh":
+        shape = (pairs.times[-1], count, pairs.batch_size)
+        return gradient, _fresh(question, layout, shape, forced, rng)
+    if isinstance(question, LeftOut) and pairs.full_batch:
+        unread = layout.rows(np.array(n - 1))
+        rows = _switching(np.full_like(unread, _NO_ROW), unread, forced)
+        return _all_but_one(run, gradient, n), rows
+    if isinstance(question, LeftOut):
+        sides = (lambda w, both, j=j: gradient(w, both[j]) for j in (0, 1))
+        return paired(*sides), _without_a_row(run, n, layout, count, rng)
+    changed = question.changed_rows(count, rng)
+    if not pairs.full_batch:
+        return gradient, in_order(
+            n, layout, run.batches(n, count, rng), changed, forced
+        )
+    if question.fixed and run.loss.per_example:
+        return _all_but_one(run, gradient, n + 1), _switching(n, n - 1, forced)
+    everything = np.broadcast_to(np.arange(n), (count, n))
+    [whole] = in_order(n, layout, [everything], changed, None)
+    return gradient, _switching(whole[:count], whole[count:], forced)
+
+
+def _fresh(
     question: Question,
     layout: Layout,
     shape: tuple[int, int, int],
@@ -66,22 +102,16 @@ def in_order(
         yield layout.rows(np.array(sides)).reshape(2 * len(batch), -1)
 
 
-def full_batches(n: int, layout: Layout, changed: Rows) -> Rows:
-    """Return every row of the first samples above those of the second."""
-    everything = np.broadcast_to(np.arange(n), (len(changed), n))
-    [rows] = in_order(n, layout, [everything], changed, None)
-    return rows
-
-
-def switching(own: Any, rival: Any, forced: Rows) -> Iterator[Rows]:
+def _switching(own: Any, rival: Any, forced: Rows | None) -> Iterator[Rows]:
     """Yield `own` for the runs that read their own example, and else `rival`."""
-    for t in itertools.count(1):
-        yield np.concatenate(_read(own, rival, t, forced[:, None]))
+    if forced is None:
+        return itertools.repeat(np.concatenate([own, rival]))
+    sides = (_read(own, rival, t, forced[:, None]) for t in itertools.count(1))
+    return map(np.concatenate, sides)
 
 
-def all_but_one(run: Description, table: Array) -> BatchGradient:
-    """Return the full gradient less one row of `table` for each run, or NO_ROW."""
-    gradient, size = run.gradient(table), len(table)
+def _all_but_one(run: Description, gradient: BatchGradient, size: int) -> BatchGradient:
+    """Return the full gradient less one of its `size` rows for each run, or no row."""
 
     def without(weights: Array, unread: Any) -> Array:
         whole = gradient(weights, None)
@@ -91,18 +121,12 @@ def all_but_one(run: Description, table: Array) -> BatchGradient:
         else:
             others = np.arange(size - 1)
             rest = gradient(weights, others + (others >= unread))
-        return np.where(unread == NO_ROW, whole, rest)
+        return np.where(unread == _NO_ROW, whole, rest)
 
     return without
 
 
-def left_out(layout: Layout, n: int) -> tuple[Rows, Rows]:
-    """Return the row that each pair's first sample lacks, and that of its second."""
-    rows = layout.rows(np.array(n - 1))
-    return np.full_like(rows, NO_ROW), rows
-
-
-def without_a_row(
+def _without_a_row(
     run: Description, n: int, layout: Layout, pairs: int, rng: np.random.Generator
 ) -> Iterator[tuple[Rows, Rows]]:
     """Yield the batches of runs on n rows and on n - 1, which may differ in size.

@@ -1,23 +1,17 @@
 """Train on both samples with the same randomness, and subtract the losses."""
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ...common.checks import Array
 from ...couplings import COUPLINGS
-from ...losses.base import BatchGradient
 from ...tables import take
-from ...training.gradients import paired
-from .._questions import Layout, LeftOut, Neighbours
 from ..workers import one_thread
-from . import pairing
 from .base import Draws
 from .descents import PairedDescents
 from .fitting import FITS_A_BLOCK, Fits
+from .pairing import rows_of_pairs
 
 _WITNESSES = 256
 
@@ -50,36 +44,8 @@ class SharedDraws(PairedDescents):
     def draw_at_once(self, runs: int, rng: np.random.Generator, first: int) -> Draws:
         """Return the change in loss of each pair."""
         noise, layout = COUPLINGS[self.coupling](rng), self.question.layout(runs, rng)
-        rows = self._rows(layout, runs * self.question.pairs_a_run, rng)
+        rows = rows_of_pairs(self, layout, runs * self.question.pairs_a_run, None, rng)
         return self.changes(runs, layout, *rows, noise, rng)
-
-    def _rows(
-        self, layout: Layout, pairs: int, rng: np.random.Generator
-    ) -> tuple[BatchGradient, Iterator[Any]]:
-        """Return the gradient of the stacked runs, and what to give it at each step."""
-        run, question, n = self.run, self.question, self.question.n
-        if self.full_batch and isinstance(question, Neighbours):
-            both = map(run.gradient, [question.data, question.neighbour])
-            return paired(*both), itertools.repeat(None)
-        gradient = run.gradient(layout.table)
-        if not self.full_batch and run.sampling == "fresh":
-            shape = (self.times[-1], pairs, self.batch_size)
-            return gradient, pairing.fresh(question, layout, shape, None, rng)
-        if isinstance(question, LeftOut):
-            if self.full_batch and run.loss.per_example:
-                unread = np.concatenate(pairing.left_out(layout, n))
-                return pairing.all_but_one(run, layout.table), itertools.repeat(unread)
-            each = paired(_on_side(gradient, 0), _on_side(gradient, 1))
-            return each, pairing.without_a_row(run, n, layout, pairs, rng)
-        changed = question.changed_rows(pairs, rng)
-        if self.full_batch:
-            return gradient, itertools.repeat(pairing.full_batches(n, layout, changed))
-        batches = run.batches(n, pairs, rng)
-        return gradient, pairing.in_order(n, layout, batches, changed, None)
-
-
-def _on_side(gradient: BatchGradient, side: int) -> Any:
-    return lambda weights, batches: gradient(weights, batches[side])
 
 
 @dataclass(frozen=True, eq=False)
