@@ -14,7 +14,7 @@ TESTED_APART = {"BaseLoss", "Constants", "Loss", "Network", "ZeroOne"}
 
 
 def built_in():
-    """Yield every loss that the package exports, for two weights and bounded data."""
+    """Yield every loss that the package exports, with limits on its examples."""
     for name in sorted(set(losses.__all__) - TESTED_APART):
         if inspect.isclass(kind := getattr(losses, name)):
             taken = inspect.signature(kind).parameters
@@ -27,7 +27,9 @@ VARIANTS = [
     losses.Cosine(frequency=2, radius=3, dim=2),
     losses.TiltedWell(height=0.4, radius=0.5, dim=2),
 ]
-every_loss = pytest.mark.parametrize("loss", [*built_in(), *VARIANTS], ids=repr)
+every_loss = pytest.mark.parametrize(
+    "loss", [*built_in(), *VARIANTS], ids=lambda loss: type(loss).__name__
+)
 
 
 def examples(loss, count, rng):
@@ -43,8 +45,9 @@ def norm(vectors):
 @pytest.mark.parametrize("domain", [None, sl.Ball(3)])
 def test_constants_hold_and_are_nearly_reached(loss, domain):
     rng, count = np.random.default_rng(0), 20_000
-    w = rng.normal(size=(count, 2)) * 10 ** rng.uniform(-1, 1.5, (count, 1))
-    v = w + rng.normal(size=(count, 2)) * 10 ** rng.uniform(-2, 1.5, (count, 1))
+    shape = count, loss.dimension(examples(loss, 1, rng))
+    w = rng.normal(size=shape) * 10 ** rng.uniform(-1, 1.5, (count, 1))
+    v = w + rng.normal(size=shape) * 10 ** rng.uniform(-2, 1.5, (count, 1))
     if domain:
         w, v = domain.project(w), domain.project(v)
     z, other = (examples(loss, count, rng)[:, None] for _ in range(2))
@@ -77,7 +80,8 @@ def test_constants_hold_and_are_nearly_reached(loss, domain):
 @every_loss
 def test_every_gradient_agrees_with_finite_differences(loss):
     rng = np.random.default_rng(1)
-    data, weights = examples(loss, 7, rng), 2 * rng.normal(size=(4, 2))
+    data = examples(loss, 7, rng)
+    weights = 2 * rng.normal(size=(4, loss.dimension(data)))
     gradient = loss.batch_gradient(data)
     for batch in [None, *rng.integers(7, size=(2, 4, 3))]:
         z = data[None] if batch is None else data[batch]
