@@ -11,7 +11,6 @@ from stabilitylab import losses
 from stabilitylab.bounds import Bound, Theorem, applicable, bounded_differences
 from stabilitylab.bounds.catalogue import our_theorems
 from stabilitylab.bounds.theorem import ERROR, GAP, QUANTITIES, STABILITY
-from stabilitylab.training import description
 
 DATA = sl.labelled([[0.6, 0.8], [1, 0], [0, -1], [-0.5, 0]], [1, 0, 1, 0])
 LOSS = losses.Logistic(feature_norm=1)
@@ -31,13 +30,6 @@ MINE = Theorem("Mine", lambda case: 1 / case.n, quantity=STABILITY, algorithms="
 def holding(algorithm, loss=SCORE):
     verdicts = applicable(algorithm, DATA, loss, quantity=QUANTITIES)
     return {name for name, found in verdicts.items() if isinstance(found, Bound)}
-
-
-def test_every_theorem_holds_somewhere_and_refuses_an_invented_setting(monkeypatch):
-    every = {theorem.name for theorem in our_theorems()}
-    assert set().union(*map(holding, OURS), holding(SGLD, None)) == every
-    monkeypatch.setitem(description.SETTINGS, "dropout", ("dropout", lambda it: True))
-    assert not set().union(*map(holding, OURS), holding(SGLD, None))
 
 
 def test_a_field_that_a_subclass_adds_is_refused():

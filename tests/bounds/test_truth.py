@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import stabilitylab as sl
 from stabilitylab import bounds, exact, losses
 from stabilitylab.bounds.catalogue import our_theorems
+from stabilitylab.training import description
 
 ENDS = [-1.0, 1.0]
 PROBES = np.linspace(-1, 1, 9)
@@ -56,7 +57,8 @@ WELL, BALL = losses.Cosine(radius=1), sl.Ball(2)
 SHORT = {"step_size": 0.1, "steps": 4, "weight_decay": 0.5}
 CASES = [
     sl.ERM(losses.Quadratic(radius=1), domain=BALL),
-    sl.ERM(WELL, weight_decay=2),
+    sl.ERM(losses.Logistic(feature_norm=1), weight_decay=0.5, domain=BALL),
+    sl.ERM(losses.Sigmoid(feature_norm=1), weight_decay=0.5),
     sl.Gibbs(WELL, loss_weight=0.3, support=[-1, 0, 2]),
     *(
         algorithm
@@ -71,18 +73,32 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(
-    "name", [each.name for each in our_theorems() if "stability" in each.quantity]
-)
-def test_every_theorem_on_stability_meets_the_truth(name):
+def examples_for(algorithm):
+    """Four examples, of which the last can take the place of the first."""
+    points = np.array([-1, 0.3, 0.5, 1])
+    labelled = hasattr(algorithm.loss, "feature_norm")
+    return np.column_stack([points, np.ones(4)]) if labelled else points
+
+
+@pytest.mark.parametrize("theorem", our_theorems(), ids=lambda theorem: theorem.name)
+def test_every_theorem_covers_a_case_and_no_invented_setting(theorem, monkeypatch):
     """A new theorem is tested here unasked, and needs a case only if none suits it."""
-    data, neighbour = [-1, 0.3, 0.5], [1, 0.3, 0.5]
-    found = [(each, bounds.applicable(each, data)[name]) for each in CASES]
-    covered = [pair for pair in found if isinstance(pair[1], bounds.Bound)]
-    assert covered, "add to CASES an algorithm that this theorem covers"
-    for algorithm, bound in covered:
-        truth = exact.stability(algorithm, data, neighbour, PROBES)
-        assert 0 < truth <= bound.value * (1 + 1e-6), algorithm
+
+    def covered():
+        for algorithm in CASES:
+            bound = theorem(bounds.Case.of(algorithm, examples_for(algorithm)[:3]))
+            if isinstance(bound, bounds.Bound):
+                yield algorithm, bound
+
+    found = list(covered())
+    assert found, "add to CASES an algorithm that this theorem covers"
+    if theorem.quantity == "uniform stability":
+        for algorithm, bound in found:
+            z = examples_for(algorithm)
+            truth = exact.stability(algorithm, z[:3], z[[3, 1, 2]], z)
+            assert 0 < truth <= bound.value * (1 + 1e-6), algorithm
+    monkeypatch.setitem(description.SETTINGS, "dropout", ("dropout", lambda it: True))
+    assert not list(covered())
 
 
 def enumerated_stability(sgd, data, neighbour):
