@@ -17,6 +17,7 @@ import pytest
 from mutating import mutants
 
 from tools.contents import BOOK, chapters
+from tools.examples import global_names
 from tools.solutions import has_tag, stub, within_solutions
 
 
@@ -92,17 +93,35 @@ def try_the_checks(notebook):
     """
     with namespace() as names:
         solution, passed = None, []
-        for cell, inside in within_solutions(notebook.cells):
-            if cell.cell_type != "code":
-                continue
+        for cell in _cells_behind_the_checks(notebook):
             if has_tag(cell, "solution"):
                 solution = cell.source
             elif has_tag(cell, "check"):
                 _try_wrong_answers(stub(solution, cell.source), cell, names)
                 passed += _slips_that_pass(solution, cell, names)
-            elif not inside:
+            else:
                 run(cell.source, names)
     assert not passed, "a check passed these slips:\n" + "\n".join(passed)
+
+
+def _cells_behind_the_checks(notebook):
+    """Return the solutions and their checks, after the cells that they depend on."""
+    needed, checked, kept = set(), set(), []
+    for cell, inside in reversed(list(within_solutions(notebook.cells))):
+        if cell.cell_type != "code":
+            continue
+        made, read = global_names(cell.source)
+        if has_tag(cell, "check"):
+            wrong = map(global_names, cell.metadata.get("wrong_answers", []))
+            checked = (read - made).union(*(used - own for own, used in wrong))
+        elif has_tag(cell, "solution"):
+            needed |= (checked | read) - made
+        elif not inside and made & needed:
+            needed = (needed | read) - made
+        else:
+            continue
+        kept.insert(0, cell)
+    return kept
 
 
 def _run_aside(sources, names):

@@ -161,8 +161,8 @@ def assert_covers(found, truth, *, at_most):
 def test_the_gap_meets_an_outlier_of_the_population(method):
     population = np.r_[50, np.random.default_rng(1).standard_normal(999)]
     descent = sl.SGD(Quadratic(), step_size=1, steps=1, batch_size=None)
-    for mean in sl.ERM(Quadratic()), descent:
-        options = {"n": 10, "runs": 100, "method": method}
+    for mean in lambda data, *, rng: data.mean(axis=0), descent:
+        options = {"n": 10, "runs": 100, "method": method, "loss": Quadratic()}
         found = [
             sl.measure_gap(mean, population, rng=seed, **options) for seed in range(200)
         ]
