@@ -219,3 +219,20 @@ def test_a_comparison_resumes_from_its_store(tmp_path):
         sl.compare(learners, TUMOURS, fits=4, store=tmp_path) for _ in range(2)
     )
     assert str(first) == str(again) and len(list(tmp_path.iterdir())) == 2
+
+
+def test_what_a_model_compiles_on_the_way_does_not_stop_it_resuming(tmp_path):
+    pytest.importorskip("jax")
+    data = np.random.default_rng(0).normal(size=(20, 3))
+
+    def pool(function, fits):
+        sgd = sl.SGD(models[function], step_size=0.1, steps=3, clip=1)
+        return sl.refit(sgd, data, fits=fits, store=tmp_path, rng=0)
+
+    models = {
+        "square": sl.losses.from_jax(lambda p, x, y: (p @ x - y) ** 2, np.zeros(2)),
+        "fourth": sl.losses.from_jax(lambda p, x, y: (p @ x - y) ** 4, np.zeros(2)),
+    }
+    assert [pool("square", fits).gap.runs for fits in (4, 8)] == [2, 4]
+    with pytest.raises(ValueError, match="made with other learner"):
+        pool("fourth", 8)
