@@ -260,7 +260,7 @@ def noise_for_stability(
             f"target must be at least {least:.3g}, the bound for steps = {steps} with "
             f"any amount of noise, got {target:g}"
         )
-    return math.exp(last_true(lambda log_beta: bound(log_beta) <= target, -700, 700))
+    return math.exp(last_true(lambda x: bound(x) <= target, -700, 700, halvings=41))
 
 
 def _log_total(log_terms: Array, steps: Array) -> Array:

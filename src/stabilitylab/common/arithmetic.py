@@ -16,12 +16,14 @@ def geometric_sum(decay: Any, count: Any) -> Array:
         return np.where(decay == 0, count, np.where(decay < 1, slow, fast) / decay)
 
 
-def last_true(holds: Callable[[Any], Any], true: Any, false: Any) -> Any:
+def last_true(
+    holds: Callable[[Any], Any], true: Any, false: Any, *, halvings: int = 100
+) -> Any:
     """Bisect between a point at which `holds` is true and one at which it is not.
 
     The result is the last point found at which it is true. Arrays are searched at once.
     """
-    for _ in range(100):
+    for _ in range(halvings):
         middle = (true + false) / 2
         if np.all((middle == true) | (middle == false)):
             break
