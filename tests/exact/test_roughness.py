@@ -85,7 +85,7 @@ def test_a_gradient_that_lives_between_the_nodes(feature):
     assert_within_tolerance(sgld, data, neighbour, np.arange(-99, 99) / (4 * feature))
 
 
-def bumpy(width, height, **constants):
+def bumpy(width, height, level=0, **constants):
     """The loss z (w + a narrow bump), which returns to its level after the bump."""
 
     def bump(w):
@@ -95,7 +95,7 @@ def bumpy(width, height, **constants):
         return z[..., :1].mean(axis=1) * (1 - bump(w) * (w - 0.123) / width**2)
 
     return sl.Loss(
-        value=lambda w, z: z[..., 0] * (w + bump(w)),
+        value=lambda w, z: z[..., 0] * (w + bump(w)) + level,
         gradient=gradient,
         dim=1,
         vectorized=True,
@@ -109,6 +109,7 @@ def bumpy(width, height, **constants):
         (2e-3, 0.05, {"smoothness": 0.05 / 2e-3**2}),
         (2e-4, 0.002, {"smoothness": 0.002 / 2e-4**2}),
         (2e-3, 0.01, {"lipschitz": 5}),
+        (2e-3, 0.05, {"smoothness": 0.05 / 2e-3**2, "level": 1e5}),
     ],
 )
 def test_a_bump_of_the_training_loss_that_no_node_meets(width, height, constants):
@@ -140,6 +141,7 @@ def test_a_bump_in_the_plane_is_found():
     ("constants", "message"),
     [
         ({}, "could miss a narrow bump"),
+        ({"smoothness": 2e4, "level": 1e15}, "too rough"),
         ({"lipschitz": 1e4}, "too narrow to look for"),
         ({"smoothness": 1, "is_gradient": False}, "not a gradient"),
     ],

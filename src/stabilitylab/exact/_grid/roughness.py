@@ -134,15 +134,20 @@ class _Line:
             table = scores(points)
             self.score_unit = _unit(np.ptp(table, axis=0).max(), math.inf)
             self.columns += table.shape[1]
+        # A lower bump of the loss than this is too low to matter.
+        self.height = tolerance * self.deviation * min(self.own_unit, 1 / self.gain) / 2
         self.gap = self._safe_gap(window, tolerance)
 
     def _safe_gap(self, window: Array, tolerance: float) -> float:
         """Return how far apart the loss may be read, for no bump to go unseen."""
         loss, sides = self.problem.run.loss, np.ptp(window, axis=1)
-        height = tolerance * self.deviation * min(self.own_unit, 1 / self.gain) / 2
-        if unseen_height(loss, sides.max()) <= height:
+
+        def is_safe(gap: float) -> bool:
+            return unseen_height(loss, gap) <= self.height
+
+        if is_safe(sides.max()):
             return math.inf
-        gap = last_true(lambda gap: unseen_height(loss, gap) <= height, 0, sides.max())
+        gap = last_true(is_safe, 0, sides.max())
         at_once = getattr(loss, "vectorized", True)
         most = _MOST_READINGS if at_once else _MOST_READINGS_ONE_BY_ONE
         if np.prod(sides) * len(self.examples) > most * gap ** len(sides):
@@ -225,6 +230,8 @@ class _Line:
 
         count = max(math.ceil(widths.max() / self.gap), 1)
         missed = np.zeros(shape[1:])
+        # However large the values are, a bump must not pass for their rounding.
+        most = math.inf if math.isinf(self.gap) else self.height / 10
         with np.errstate(all="ignore"):
             first = values(np.zeros(1))
             parts = min(count, 1 + count * missed.size // 2**16)
@@ -234,7 +241,9 @@ class _Line:
                 rise = np.tensordot(powers, series, axes=1)
                 size = np.abs(first) + np.abs(found)
                 size += np.abs(rise * (low / widths)[:, None])
-                excess = np.abs(found - first - rise) - self.rounding * size
+                excess = np.abs(found - first - rise) - np.minimum(
+                    self.rounding * size, most
+                )
                 missed = np.fmax(missed, excess.max(axis=0))
         return missed / widths[:, None]
 
