@@ -236,3 +236,26 @@ def test_what_a_model_compiles_on_the_way_does_not_stop_it_resuming(tmp_path):
     assert [pool("square", fits).gap.runs for fits in (4, 8)] == [2, 4]
     with pytest.raises(ValueError, match="made with other learner"):
         pool("fourth", 8)
+
+
+class Scaled:
+    """A learner with a setting in a slot, which its pickle leaves out."""
+
+    __slots__ = ("scale",)
+
+    def __init__(self, scale):
+        self.scale = scale
+
+    def __getstate__(self):
+        return {}
+
+    def __call__(self, data, *, rng):
+        return self.scale * data.mean(axis=0)
+
+
+def test_a_setting_counts_wherever_its_object_keeps_it(tmp_path):
+    options = {"loss": sl.losses.Quadratic(), "fits": 4, "store": tmp_path, "rng": 0}
+    first = sl.refit(Scaled(1), np.arange(8.0), **options)
+    assert sl.refit(Scaled(1), np.arange(8.0), **options).gap.value == first.gap.value
+    with pytest.raises(ValueError, match="made with other learner"):
+        sl.refit(Scaled(2), np.arange(8.0), **options)

@@ -110,8 +110,10 @@ def _parts(value: Any) -> Any:
         return (value[place] for place in range(len(value)))
     if type(value).__repr__ is not object.__repr__ and not _is_the_users(type(value)):
         return [repr(value).partition(" at 0x")[0]]
-    # What an object would not pickle, such as compiled code, is no setting of it.
-    return [type(value), value.__getstate__() or getattr(value, "__dict__", None)]
+    # Ours leave out what they compile. Another's __getstate__ may leave out a setting.
+    ours = type(value).__module__.startswith("stabilitylab.")
+    state = value.__getstate__() if ours else object.__getstate__(value)
+    return [type(value), state or getattr(value, "__dict__", None)]
 
 
 def _of_function(function: FunctionType) -> list[Any]:
