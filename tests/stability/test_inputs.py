@@ -101,3 +101,23 @@ def test_a_learner_cannot_spoil_the_data():
     data = np.array([1.0, 3.0])
     found = sl.measure_stability(in_place, data, [1, 4], [1], loss=Linear())
     assert (found.value, data.tolist()) == (1, [1, 3])
+
+
+@pytest.mark.parametrize("name", ["at", "rows"])
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ([True, 2], "True"),
+        (np.array([True, False], dtype=object), "True"),
+        (np.array(["1"], dtype=object), "'1'"),
+        ([0, None], "None"),
+        (10**400, "1000"),
+    ],
+    ids=range(5),
+)
+def test_a_mask_or_text_is_not_taken_for_whole_numbers(name, value, shown):
+    sgd = sl.SGD(sl.losses.Quadratic(), step_size=0.1, steps=5)
+    with pytest.raises(
+        ValueError, match=f"{name} must be a whole number.* got {shown}"
+    ):
+        sl.measure_leave_one_out(sgd, [0, 1, 2], **{name: value})

@@ -8,6 +8,8 @@ from dataclasses import replace
 import joblib
 import numpy as np
 import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 import stabilitylab as sl
 from stabilitylab.losses import Linear, Quadratic
@@ -112,6 +114,30 @@ def test_long_work_shows_a_bar_in_a_terminal_only(impatient, monkeypatch):
 def test_short_work_shows_no_bar(monkeypatch):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 1e6)
     assert shown_on(Terminal(), monkeypatch) == ""
+
+
+def test_a_notebook_gets_a_bar():
+    source = (
+        "import stabilitylab as sl, stabilitylab.training.progress as progress\n"
+        "progress._QUIET_SECONDS = 0\n"
+        "sl.measure_gap(sl.ERM(sl.losses.Quadratic()), [0, 1], n=2, runs=4, rng=0);"
+    )
+    page = NotebookClient(new_notebook(cells=[new_code_cell(source)])).execute()
+    shown = [output.get("data", {}) for output in page.cells[0].outputs]
+    assert any("application/vnd.jupyter.widget-view+json" in each for each in shown)
+
+
+def test_work_goes_on_without_a_standard_error(impatient, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert sl.measure_stability(WELL, DATA, NEIGHBOUR, [1], runs=77, rng=0).runs == 77
+
+
+def test_a_back_end_that_cannot_stream_is_refused_with_the_others_named():
+    with (
+        joblib.parallel_config("multiprocessing"),
+        pytest.raises(ValueError, match="loky"),
+    ):
+        sl.measure_stability(WELL, DATA, NEIGHBOUR, [1], runs=77, rng=0)
 
 
 def test_the_book_is_built_without_bars(impatient, monkeypatch):

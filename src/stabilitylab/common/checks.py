@@ -13,9 +13,9 @@ from ..course.checks import Array as Array
 from ..course.checks import Rng as Rng
 from ..course.checks import generator as generator
 from ..course.checks import integer as integer
+from ..course.checks import is_real, plain
 from ..course.checks import number as number
 from ..course.checks import one_of as one_of
-from ..course.checks import plain
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes that one result or one working array may take."""
@@ -49,27 +49,15 @@ def counts(
     value: Any,
     *,
     at_least: int = 1,
-    at_most: float = math.inf,
+    at_most: int | None = None,
     infinite: bool = False,
 ) -> Array:
     """Return a whole number, or an array of them, as floats of the same shape."""
-    limits = f"from {at_least} to {at_most}"
-    if at_most == math.inf:
-        limits = f"of at least {at_least}"
-    limits += " or math.inf" if infinite else ""
-    wanted = f"{name} must be a whole number {limits}"
-    try:
-        if np.asarray(value).dtype.kind not in "iufO":
-            raise TypeError
-        array = np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
-        raise ValueError(f"{wanted}, or several, got {reprlib.repr(value)}") from None
-    whole = (array >= at_least) & (array <= at_most) & (array == np.floor(array))
-    valid = np.where(np.isposinf(array), infinite, whole)
-    if not valid.all():
-        culprit = repr(plain(value)) if array.ndim == 0 else f"{array[~valid][0]:.15g}"
-        raise ValueError(f"{wanted}, got {culprit}")
-    return array
+    entries = np.asarray(value, dtype=object)
+    for entry in map(plain, entries.flat):
+        if not (infinite and is_real(entry) and entry == math.inf):
+            integer(name, entry, at_least=at_least, at_most=at_most)
+    return entries.astype(float)
 
 
 def listed_counts(name: str, value: Any, **limits: Any) -> Array:
@@ -92,9 +80,10 @@ def at_distances(name: str, function: Callable[[Any], Any], r: Array) -> Array:
             pass
         try:
             return np.vectorize(function, otypes=[float])(r)
-        except (ArithmeticError, ValueError) as error:
+        except (ArithmeticError, TypeError, ValueError) as error:
             raise ValueError(
-                f"{name} must give one number for every distance, got {error!r}"
+                f"{name} must take any one distance from {r.min():g} to {r.max():g} "
+                f"and give one number, but {function!r} did not: {error}"
             ) from error
 
 

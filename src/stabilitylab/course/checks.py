@@ -163,5 +163,7 @@ def plain(value: Any) -> Any:
 
 
 def is_real(value: Any) -> bool:
-    """Say whether `value` is a real number, and not True or False."""
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+    """Say whether `value` is a real number that a float can hold, and no bool."""
+    if isinstance(value, int):
+        return not isinstance(value, bool) and value.bit_length() < 1024
+    return isinstance(value, numbers.Real)

@@ -22,11 +22,11 @@ def batch_size(run: Description, n: int) -> int:
     return n if run.batch_size is None else run.batch_size
 
 
-def last_step(run: Description) -> float:
-    """Return the last step that is defined, or inf if the run can go on for ever."""
+def last_step(run: Description) -> int | None:
+    """Return the last step that is defined, or None if the run can go on for ever."""
     scheduled = run.settings.keys() & {"step_schedule", "temperature_schedule"}
     listed = isinstance(run.average, tuple) or isinstance(run.sampling, tuple)
-    return run.steps if scheduled or listed else math.inf
+    return run.steps if scheduled or listed else None
 
 
 def step_sizes(run: Description, steps: float) -> Array:

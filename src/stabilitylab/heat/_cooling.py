@@ -1,7 +1,7 @@
 """Plan a cooling run with momentum: from the user's options, and then a pilot."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -52,13 +52,13 @@ def plan_cooling(
     """
     loss, metropolis = _floored(loss, floor), flag("metropolis", metropolis)
     if steps is None:
-        lists = filter(np.ndim, [inverse_temperature, step_size])
-        steps = next(map(len, lists), _STEPS)
+        lists = [x for x in (inverse_temperature, step_size) if _is_a_list(x)]
+        steps = len(lists[0]) if lists else _STEPS
     require_room(steps := integer("steps", steps))
     cooling = _listed("inverse_temperature", inverse_temperature, steps)
     step_sizes = _listed("step_size", step_size, steps)
     final = None if cooling is None else number("inverse_temperature", cooling.max())
-    if not (callable(inverse_temperature) or np.ndim(inverse_temperature)):
+    if not (callable(inverse_temperature) or _is_a_list(inverse_temperature)):
         cooling = None  # A number gives only the end of the cooling.
 
     landscapes = [
@@ -84,6 +84,10 @@ def plan_cooling(
             yield landscape.weights(w), heat
 
     return Plan(loss, landscape.prior, cooling, step_sizes, run)
+
+
+def _is_a_list(value: Any) -> bool:
+    return np.iterable(value) and isinstance(value, Sized)
 
 
 def _listed(name: str, value: Any, steps: int) -> Array | None:

@@ -47,7 +47,11 @@ class Workers:
         """Yield ``task(size, rng)`` for each job. The sizes add up to `runs`."""
         [seeds] = self._seeds.spawn(1)
         settings = _sklearn_settings()
-        parallel = joblib.Parallel(n_jobs=self._n_jobs, return_as="generator")
+        try:
+            parallel = joblib.Parallel(n_jobs=self._n_jobs, return_as="generator")
+        except ValueError as error:
+            advice = "use joblib's back end 'loky', 'threading' or 'dask'"
+            raise ValueError(f"{error}: {advice}") from None
         calls = (
             joblib.delayed(_work)(task, size, seeds.spawn(1)[0], settings)
             for task, size in jobs

@@ -1,6 +1,7 @@
 """A progress bar that appears only once work has proved to be long."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ class Progress:
         from tqdm.auto import tqdm
 
         # None shows it in a terminal or a notebook, and not in a log.
-        hidden = "STABILITYLAB_BOOK" in os.environ or None
+        hidden = "STABILITYLAB_BOOK" in os.environ or sys.stderr is None or None
         return tqdm(initial=self._done, leave=False, disable=hidden, **self._options)
 
     def advance(self, finished: int = 1, *, under_way: float = 0) -> None:

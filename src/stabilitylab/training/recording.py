@@ -21,7 +21,7 @@ def times(steps: int, every: int) -> np.ndarray:
 
 
 def parse_at(
-    at: Any, steps: int, *, most: float, infinite: bool = False
+    at: Any, steps: int, *, most: int | None, infinite: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct step counts in order, and where each of `at` is in them.
 

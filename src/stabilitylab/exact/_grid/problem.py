@@ -68,7 +68,7 @@ class Problem:
             walls[:, 0], walls[:, 1] = run.domain.low, run.domain.high
         if (walls[:, 0] == walls[:, 1]).any():
             raise NotExactError(f"A grid needs a domain with width, not {run.domain}.")
-        is_constant = math.isinf(last_step(run))
+        is_constant = last_step(run) is None
         steps = schedule(run, 1 if is_constant else last_time)
         steps = [step for step in steps if step.size > 0]
         if any(math.isinf(step.inverse_temperature) for step in steps):
