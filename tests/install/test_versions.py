@@ -24,6 +24,7 @@ def run_the_tests(python):
 
 def test_the_oldest_declared_dependencies(tmp_path):
     oldest = [line.replace(">=", "==") for line in PROJECT["dependencies"]]
+    oldest.append("polars==1.20.0")  # That scikit-learn cannot read Polars 2.
     run_the_tests(environment(tmp_path, f"{ROOT}[test]", *oldest))
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from precision import jax_in_double_precision
 
 import stabilitylab as sl
 
@@ -24,7 +25,7 @@ def scores(p, x):
 
 
 def in_jax():
-    with pytest.importorskip("jax").enable_x64(True):
+    with jax_in_double_precision():
         return sl.losses.from_jax(scores, START, classes=3)
 
 

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from precision import jax_in_double_precision
 
 import stabilitylab as sl
 
@@ -28,7 +29,7 @@ def descend(loss, **options):
     ],
 )
 def test_a_function_may_be_the_loss_itself_and_keeps_double_precision(function):
-    with jax.enable_x64(True):
+    with jax_in_double_precision():
         loss = sl.losses.from_jax(function, {"w": np.zeros(3)})
     weights = descend(loss)
     assert weights == pytest.approx(LEAST_SQUARES(DATA), abs=1e-14)
