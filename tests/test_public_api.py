@@ -1,7 +1,7 @@
 """Programs written against a release keep working.
 
-Run this file before a release, to pin the new names in public_api.txt, and after giving
-a function an optional argument. Any other change there breaks somebody's program.
+After adding a name or an optional argument, run this file to rewrite public_api.txt.
+Any other change to that list breaks somebody's program.
 """
 
 import dataclasses
@@ -49,10 +49,7 @@ def describe(name, thing):
 
 
 def test_names_and_signatures_are_as_pinned():
-    present = set(describe("sl", stabilitylab))
-    assert [
-        line for line in PINNED.read_text().splitlines() if line not in present
-    ] == []
+    assert list(describe("sl", stabilitylab)) == PINNED.read_text().splitlines()
 
 
 def test_only_drawing_and_real_data_load_the_heavy_libraries():

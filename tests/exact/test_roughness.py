@@ -85,6 +85,25 @@ def test_a_gradient_that_lives_between_the_nodes(feature):
     assert_within_tolerance(sgld, data, neighbour, np.arange(-99, 99) / (4 * feature))
 
 
+@pytest.mark.parametrize(
+    ("constants", "message"),
+    [({}, "could miss a narrow bump"), ({"smoothness": 4e4}, "too narrow to look for")],
+)
+def test_a_loss_that_is_flat_but_for_a_spike_is_refused(constants, message):
+    def bend(w):
+        return np.clip((w - 0.123) * 1e4, -1, 1)
+
+    loss = sl.Loss(
+        value=lambda w, z: 1e-4 * z[..., 0] * (bend(w) - bend(w) ** 3 / 3),
+        gradient=lambda w, z: z[..., :1].mean(axis=1) * (1 - bend(w) ** 2),
+        dim=1,
+        vectorized=True,
+        **constants,
+    )
+    with pytest.raises(exact.NotExactError, match=message):
+        exact.total_variation(replace(TWO_STEPS, loss=loss), [[1.0, 1]], [[-2.0, 1]])
+
+
 def bumpy(width, height, level=0, **constants):
     """The loss z (w + a narrow bump), which returns to its level after the bump."""
 
