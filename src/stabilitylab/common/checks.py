@@ -4,7 +4,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -53,8 +53,13 @@ def counts(
     infinite: bool = False,
 ) -> Array:
     """Return a whole number, or an array of them, as floats of the same shape."""
-    entries = np.asarray(value, dtype=object)
-    for entry in map(plain, entries.flat):
+    entries = suspects = np.asarray(value, dtype=object)
+    if set(map(type, entries.flat)) <= {int, float}:
+        with suppress(OverflowError):  # A long list has few that need a closer look.
+            x = entries.astype(float)
+            inside = (x >= at_least) & (x < (2**53 if at_most is None else at_most))
+            suspects = entries[~(inside & (x == np.floor(x)))]
+    for entry in map(plain, suspects.flat):
         if not (infinite and is_real(entry) and entry == math.inf):
             integer(name, entry, at_least=at_least, at_most=at_most)
     return entries.astype(float)

@@ -36,7 +36,8 @@ def refusal(run: Description) -> str | None:
             "needs a start drawn from the prior: initial=Gaussian(dim), or a "
             "network's own initial"
         )
-    if math.inf in run.inverse_temperatures():
+    is_scheduled = "temperature_schedule" in run.settings
+    if is_scheduled and math.inf in run.inverse_temperatures():
         return "needs noise at every step, but inverse_temperature reaches inf"
     return None
 

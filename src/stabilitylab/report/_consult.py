@@ -44,7 +44,9 @@ class Consultation:
             name, quantity = theorem.name, theorem.quantity
             outcome = outcomes[name]
             if reason := self._contradiction(theorem, found):
-                verdict = Verdict(name, "contradicted", None, None, reason, quantity)
+                verdict = Verdict(
+                    name, "contradicted", reason=reason, quantity=quantity
+                )
             else:
                 verdict = found.judge(name, quantity, outcome)
             elsewhere = isinstance(outcome, OtherAlgorithm) and theorem not in self.own

@@ -241,9 +241,8 @@ class _Line:
                 rise = np.tensordot(powers, series, axes=1)
                 size = np.abs(first) + np.abs(found)
                 size += np.abs(rise * (low / widths)[:, None])
-                excess = np.abs(found - first - rise) - np.minimum(
-                    self.rounding * size, most
-                )
+                allowed = np.minimum(self.rounding * size, most)
+                excess = np.abs(found - first - rise) - allowed
                 missed = np.fmax(missed, excess.max(axis=0))
         return missed / widths[:, None]
 

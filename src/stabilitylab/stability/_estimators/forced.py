@@ -132,9 +132,8 @@ class ForcedDraw(PairedDescents):
         n, pairs = self.question.n, len(forced)
         if self.knows_its_steps or self.run.sampling == "fresh":
             chance = 1.0 if self.knows_its_steps else self.batch_size / n
-            return *rows_of_pairs(self, layout, pairs, forced, rng), np.full(
-                pairs, chance
-            )
+            gradient, rows = rows_of_pairs(self, layout, pairs, forced, rng)
+            return gradient, rows, np.full(pairs, chance)
         # The order is drawn as usual, and the changed example is put in a row that the
         # forced step will read. That is fair when the rows are shuffled, or are drawn
         # afresh for the gap: in both cases no row is special.

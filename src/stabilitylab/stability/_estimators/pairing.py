@@ -47,9 +47,8 @@ def rows_of_pairs(
         return paired(*sides), _without_a_row(run, n, layout, count, rng)
     changed = question.changed_rows(count, rng)
     if not pairs.full_batch:
-        return gradient, in_order(
-            n, layout, run.batches(n, count, rng), changed, forced
-        )
+        batches = run.batches(n, count, rng)
+        return gradient, in_order(n, layout, batches, changed, forced)
     if question.fixed and run.loss.per_example:
         return _all_but_one(run, gradient, n + 1), _switching(n, n - 1, forced)
     everything = np.broadcast_to(np.arange(n), (count, n))
